@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.20)
+project(pyneuro LANGUAGES CXX)
+
+option(PYNEURO_WERROR "Treat warnings as errors" OFF)
+option(PYNEURO_EMULATE_512 "Add 64-byte kernels that run on any AVX2 CPU, for tests" OFF)
+
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "pyneuro needs GCC 11 or Clang 14 or later. On Windows use clang-cl or MinGW.")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Link-time optimisation could move AVX code into the baseline path.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+include_directories(csrc)
+if(MSVC)
+  add_compile_options(/W4 /clang:-ffp-contract=off)
+else()
+  add_compile_options(-Wall -Wextra -ffp-contract=off)
+endif()
+if(PYNEURO_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/core/*.cpp csrc/nets/*.cpp)
+add_library(pyneuro_core STATIC ${core_sources})
+find_package(Threads REQUIRED)
+target_link_libraries(pyneuro_core PUBLIC Threads::Threads)
+
+# Compiles the one kernel source for a level, with vectors of `bytes` and any further flags.
+function(add_kernels level bytes)
+  add_library(kernels_${level} OBJECT csrc/kernels/kernels.cpp)
+  target_compile_definitions(kernels_${level} PRIVATE
+    PYNEURO_KERNEL_SET=kernels_${level} PYNEURO_VECTOR_BYTES=${bytes})
+  # The kernels are unrolled by hand; -O3 only makes them larger. Their vectors cross no ABI.
+  target_compile_options(kernels_${level} PRIVATE -Wno-psabi $<$<CONFIG:Release>:-O2> ${ARGN})
+  target_sources(pyneuro_core PRIVATE $<TARGET_OBJECTS:kernels_${level}>)
+  target_compile_definitions(pyneuro_core PRIVATE PYNEURO_HAS_${level})
+endfunction()
+
+add_kernels(baseline 16)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" PYNEURO_X86_64)
+if(PYNEURO_X86_64)
+  add_kernels(avx2 32 -mavx2 -mfma)
+  # GCC 12 mistakes the undefined vectors in its own AVX-512 header for uninitialised ones.
+  add_kernels(avx512 64 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl -mavx512bw
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+  if(PYNEURO_EMULATE_512)
+    add_kernels(emulated512 64 -mavx2 -Og)
+  endif()
+endif()
+
+if(SKBUILD)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB binding_sources CONFIGURE_DEPENDS csrc/bindings/*.cpp)
+  pybind11_add_module(_core ${binding_sources})
+  target_link_libraries(_core PRIVATE pyneuro_core)
+  target_compile_definitions(_core PRIVATE
+    PYNEURO_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  install(TARGETS _core DESTINATION pyneuro)
+endif()

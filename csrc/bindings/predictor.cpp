@@ -1,0 +1,95 @@
+// The predictor. Its calls return None for input that needs Python's attention, so that a plain
+// array pays for no checks there.
+#include "core/predictor.hpp"
+
+#include "bindings/common.hpp"
+
+namespace pyneuro {
+namespace {
+
+constexpr Index kBriefWork = 1 << 18;  // less than this is done sooner than the GIL changes hands
+
+// Unlike py::array's constructors, this allocates nothing but the array.
+template <class T, class Fill>
+py::object filled(const Predictor& predictor, const Table& x, bool flat, Fill fill) {
+  const auto& numpy = py::detail::npy_api::get();
+  const Py_intptr_t shape[] = {x.rows, predictor.outputs()};
+  auto out = py::reinterpret_steal<py::array>(
+      numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, py::dtype::of<T>().release().ptr(),
+                                  flat ? 1 : 2, shape, nullptr, nullptr, 0, nullptr));
+  if (!out) throw py::error_already_set();
+  const auto job = [&, data = static_cast<T*>(out.mutable_data())] { return fill(data); };
+  const bool finite = x.rows * predictor.cost() < kBriefWork ? job() : run_released(job);
+  return finite ? py::object(std::move(out)) : py::none();
+}
+
+std::optional<Table> accepted(const Predictor& predictor, py::handle object) {
+  const auto x = try_table_view(object);
+  return x && x->rows > 0 && x->cols == predictor.inputs() ? x : std::nullopt;
+}
+
+py::object run(const Predictor& predictor, py::handle object, bool narrow, bool flat) {
+  const auto x = accepted(predictor, object);
+  if (!x) return py::none();
+  flat &= predictor.outputs() == 1;
+  const auto fill = [&](auto* out) { return predictor.run(*x, out); };
+  return narrow && !x->is_double ? filled<float>(predictor, *x, flat, fill)
+                                 : filled<double>(predictor, *x, flat, fill);
+}
+
+py::object classify(const Predictor& predictor, py::handle object) {
+  const auto x = accepted(predictor, object);
+  if (!x) return py::none();
+  return filled<std::int64_t>(predictor, *x, true,
+                              [&](std::int64_t* out) { return predictor.classify(*x, out); });
+}
+
+template <class T>
+void add_dense(Predictor& self, const Array<T>& weights, const Array<T>& bias) {
+  self.add_dense(sized(weights, self.outputs() * bias.size()), bias.data(), bias.size());
+}
+
+}  // namespace
+
+Activation parse_activation(const std::string& name) {
+  using enum Activation;
+  return parse<Activation>(name, {{"identity", identity},
+                                  {"logistic", logistic},
+                                  {"tanh", tanh},
+                                  {"relu", relu},
+                                  {"silu", silu},
+                                  {"exp", exp},
+                                  {"log_logistic", log_logistic}});
+}
+
+void bind_predictor(py::module_& module) {
+  using Doubles = const Array<double>&;
+  py::class_<Predictor>(module, "Predictor")
+      .def(py::init<Index>(), "inputs"_a)
+      .def_property_readonly("outputs", &Predictor::outputs)
+      .def(
+          "add_scale",
+          [](Predictor& self, Doubles center, Doubles factor) {
+            self.add_scale(sized(center, self.outputs()), sized(factor, self.outputs()));
+          },
+          "center"_a.noconvert(), "factor"_a.noconvert())
+      .def(
+          "add_unscale",
+          [](Predictor& self, Doubles factor, Doubles offset) {
+            self.add_unscale(sized(factor, self.outputs()), sized(offset, self.outputs()));
+          },
+          "factor"_a.noconvert(), "offset"_a.noconvert())
+      .def("add_dense", &add_dense<float>, "weights"_a.noconvert(), "bias"_a.noconvert())
+      .def("add_dense", &add_dense<double>, "weights"_a.noconvert(), "bias"_a.noconvert())
+      .def(
+          "add_activation",
+          [](Predictor& self, const std::string& name) {
+            self.add_activation(parse_activation(name));
+          },
+          "name"_a)
+      .def("add_softmax", &Predictor::add_softmax)
+      .def("run", &run, "x"_a, "narrow"_a, "flat"_a)
+      .def("classify", &classify, "x"_a);
+}
+
+}  // namespace pyneuro

@@ -1,0 +1,58 @@
+// Rows with targets and weights, scaled as they are read.
+#pragma once
+
+#include "core/table.hpp"
+
+namespace pyneuro {
+
+struct Dataset {
+  Table x;
+  Affine x_scaling;
+  // The targets are the table y, or else class numbers: one-hot, or 0 and 1 for a single output.
+  Table y;
+  Affine y_scaling;
+  const std::int32_t* labels = nullptr;
+  Index outputs = 0;
+  const double* weight = nullptr;  // for each row of x, or null
+  Rows rows;                       // those that belong to the set
+  double mean_weight = 1;          // over `rows`
+
+  // Unscaled sparse rows go straight into the first layer. All else is loaded as a block.
+  bool stays_sparse() const { return x.sparse() && x_scaling.identity(); }
+
+  // Weights are divided by their mean, and are 0 in the spare columns, up to n.
+  template <class T>
+  void load_targets(Rows some, Index n, T* targets, T* weights, Index stride) const {
+    if (!labels) {
+      load_block(y, some, y_scaling, targets, stride);
+    } else if (outputs == 1) {
+      for (Index i = 0; i < some.count; ++i) targets[i] = static_cast<T>(labels[some[i]]);
+    } else {
+      std::fill_n(targets, outputs * stride, T{0});
+      for (Index i = 0; i < some.count; ++i) targets[labels[some[i]] * stride + i] = 1;
+    }
+    if (weight) {
+      for (Index i = 0; i < some.count; ++i)
+        weights[i] = static_cast<T>(weight[some[i]] / mean_weight);
+    } else {
+      std::fill_n(weights, some.count, T{1});
+    }
+    std::fill(weights + some.count, weights + n, T{0});
+  }
+
+  // Starts fetching rows that will be loaded soon. Shuffled rows defeat the hardware's prefetcher.
+  void prefetch(Rows some) const {
+    if (!some.index || x.sparse() || x.rows * x.cols < 1 << 16) return;
+    const Index line = x.is_double ? 8 : 16, last = std::min(x.cols, 4 * line) - 1;
+    for (Index i = 0; i < some.count; ++i) {
+      const Index row = some[i];
+      for (Index j = 0; j < last; j += line)
+        __builtin_prefetch(x.address(row * x.row_stride + j), 0, 2);
+      __builtin_prefetch(x.address(row * x.row_stride + last), 0, 2);
+      __builtin_prefetch(labels ? labels + row : y.address(row * y.row_stride), 0, 2);
+      if (!labels) __builtin_prefetch(y.address(row * y.row_stride + y.cols - 1), 0, 2);
+    }
+  }
+};
+
+}  // namespace pyneuro

@@ -1,0 +1,239 @@
+#include "core/predictor.hpp"
+
+#include <atomic>
+#include <span>
+#include <utility>
+
+#include "core/pool.hpp"
+#include "core/watch.hpp"
+
+namespace pyneuro {
+namespace {
+
+using Steps = std::span<const Predictor::Step>;
+
+constexpr Index kWorkPerTask = 1 << 19;
+constexpr Index kKeptScratch = 1 << 17;  // doubles that a thread holds on to between calls
+
+template <class T>
+const T* or_null(const std::vector<T>& values) {
+  return values.empty() ? nullptr : values.data();
+}
+
+bool computes_in_double(Steps steps, bool output_is_double) {
+  for (const Predictor::Step& step : steps) {
+    if (std::holds_alternative<Predictor::Dense<float>>(step)) return false;
+    if (std::holds_alternative<Predictor::Dense<double>>(step)) return true;
+  }
+  return output_is_double;
+}
+
+}  // namespace
+
+// One block of rows on its way through the steps.
+class Predictor::Pass {
+ public:
+  Pass(const Table& x, Rows rows, void* scratch)
+      : value_(x),
+        rows_(rows),
+        stride_(block_stride<float>(rows.count)),
+        free_(static_cast<char*>(scratch)) {}
+
+  void run(Steps steps, bool output_is_double) {
+    for (; !steps.empty(); steps = steps.subspan(1)) {
+      const bool wide = computes_in_double(steps, output_is_double);
+      std::visit([&](const auto& step) { wide ? apply<double>(step) : apply<float>(step); },
+                 steps.front());
+    }
+  }
+
+  template <class T>
+  void write(T* out) {
+    const T* values = block<T>();
+    kernels<T>().scatter(values, stride_, rows_.count, value_.cols, out, value_.cols);
+  }
+
+  void write_largest(std::int64_t* out) {
+    value_.is_double ? largest<double>(out) : largest<float>(out);
+  }
+  bool finite() const { return finite_; }
+
+ private:
+  template <class T>
+  T* allocate(Index width) {
+    return reinterpret_cast<T*>(std::exchange(free_, free_ + width * stride_ * sizeof(T)));
+  }
+
+  template <class T>
+  Index padded() const {
+    return round_up(rows_.count, kernels<T>().lanes);
+  }
+
+  void become(const Table& value, bool is_block) {
+    value_ = value, rows_ = {nullptr, 0, rows_.count}, is_block_ = is_block;
+  }
+
+  // The present value as a block of T, which the caller may overwrite.
+  template <class T>
+  T* block(Affine affine = {}) {
+    if (!is_block_ || !affine.identity() || value_.is_double != std::is_same_v<T, double>) {
+      T* const loaded = allocate<T>(value_.cols);
+      // Outputs in the user's units may be huge, and need no room for further arithmetic.
+      finite_ &= load_block(value_, rows_, affine, loaded, stride_) || affine.offset;
+      become(block_view(loaded, rows_.count, value_.cols, stride_), true);
+    }
+    return static_cast<T*>(const_cast<void*>(value_.data));
+  }
+
+  template <class T>
+  void apply(const Rescale& step) {
+    block<T>({or_null(step.center), or_null(step.factor), or_null(step.offset)});
+  }
+
+  template <class T>
+  void apply(Activation activation) {
+    kernels<T>().activate(activation, block<T>(), nullptr, value_.cols, padded<T>(), stride_);
+  }
+
+  template <class T>
+  void apply(Softmax) {
+    kernels<T>().softmax(block<T>(), value_.cols, padded<T>(), stride_);
+  }
+
+  template <class, class T>
+  void apply(const Dense<T>& layer) {
+    const Kernels<T>& k = kernels<T>();
+    T* const out = allocate<T>(layer.outputs);
+    if (value_.sparse()) {
+      sparse_product(value_, rows_, layer.weights.data(), layer.bias.data(), layer.outputs, out);
+    } else if (rows_.count <= 2 && layer.inputs >= 32 && layer.outputs >= 32) {
+      // So few rows would leave most lanes idle, so vectors run along the units instead.
+      const T* const in = block<T>();
+      T* const row = allocate<T>(ceil_div(2 * layer.inputs, stride_));
+      k.scatter(in, stride_, rows_.count, layer.inputs, row, layer.inputs);
+      for (Index i = 0; i < rows_.count; ++i) {
+        k.combine_rows(row + i * layer.inputs, nullptr, layer.inputs, layer.weights.data(),
+                       layer.outputs, layer.bias.data(), out + i * layer.outputs);
+      }
+    } else {
+      k.product({layer.outputs, padded<T>(), layer.inputs, layer.weights.data(), 1, layer.outputs,
+                 block<T>(), stride_, out, stride_, Start::bias, layer.bias.data(), layer.finish});
+      return become(block_view(out, rows_.count, layer.outputs, stride_), true);
+    }
+    become(matrix_view(out, rows_.count, layer.outputs), false);
+    if (layer.finish == Finish::relu) apply<T>(Activation::relu);
+  }
+
+  template <class T>
+  void largest(std::int64_t* out) {
+    T* const best = allocate<T>(1);
+    kernels<T>().argmax(block<T>(), value_.cols, padded<T>(), stride_, best);
+    for (Index i = 0; i < rows_.count; ++i) out[i] = static_cast<std::int64_t>(best[i]);
+  }
+
+  Table value_;
+  Rows rows_;
+  bool is_block_ = false, finite_ = true;
+  const Index stride_;
+  char* free_;
+};
+
+Predictor::Predictor(Index inputs) : inputs_(inputs), outputs_(inputs) {
+  require(inputs > 0, "a predictor needs at least one input");
+}
+
+void Predictor::append(Step step, Index outputs, Index cost) {
+  steps_.push_back(std::move(step));
+  scratch_rows_ += 2 * (outputs_ + outputs);
+  outputs_ = outputs, cost_ += cost;
+}
+
+void Predictor::add_scale(const double* center, const double* factor) {
+  append(Rescale{{center, center + outputs_}, {factor, factor + outputs_}, {}}, outputs_,
+         8 * outputs_);
+}
+
+void Predictor::add_unscale(const double* factor, const double* offset) {
+  append(Rescale{{}, {factor, factor + outputs_}, {offset, offset + outputs_}}, outputs_,
+         8 * outputs_);
+}
+
+template <class T>
+void Predictor::add_dense(const T* weights, const T* bias, Index outputs) {
+  require(outputs > 0, "a dense layer needs at least one output");
+  append(Dense<T>{outputs_, outputs, {weights, outputs_ * outputs}, {bias, outputs}, Finish::none},
+         outputs, outputs_ * outputs);
+}
+
+void Predictor::add_activation(Activation activation) {
+  if (activation == Activation::relu && !steps_.empty()) {  // fused into the product before it
+    if (auto* layer = std::get_if<Dense<float>>(&steps_.back()))
+      return void(layer->finish = Finish::relu);
+    if (auto* layer = std::get_if<Dense<double>>(&steps_.back()))
+      return void(layer->finish = Finish::relu);
+  }
+  if (activation != Activation::identity) append(activation, outputs_, 16 * outputs_);
+}
+
+void Predictor::add_softmax() { append(Softmax{}, outputs_, 16 * outputs_); }
+
+template <class Emit>
+bool Predictor::for_each_block(const Table& x, Emit emit) const {
+  require(x.cols == inputs_, "the table's columns do not match the model's inputs");
+  // A sparse table that meets a dense layer first is never loaded as a block.
+  const bool stays_sparse = x.sparse() && !steps_.empty() &&
+                            (std::holds_alternative<Dense<float>>(steps_[0]) ||
+                             std::holds_alternative<Dense<double>>(steps_[0]));
+  const Index width = scratch_rows_ + (stays_sparse ? -2 * inputs_ : inputs_) + 2 * outputs_ + 1;
+  // Small layers' blocks stay in L1. Large layers want more rows for each pass over their weights.
+  const Index block_rows = width > 1 << 16 ? 16 : cost_ < 1 << 13 ? 64 : 96;
+  const Index blocks = ceil_div(x.rows, block_rows);
+  const Index tasks = std::clamp<Index>(x.rows * cost_ / kWorkPerTask, 1,
+                                        std::clamp<Index>(blocks, 1, 16 * num_threads()));
+  std::atomic<bool> finite{true};
+  parallel_for(tasks, [&](Index task, Index) {
+    // Taken out while in use, since a signal handler may predict from inside a checkpoint.
+    thread_local Buffer<double> kept;
+    const Index needed = width * block_stride<float>(std::min(block_rows, x.rows));
+    Buffer<double> scratch = std::exchange(kept, {});
+    if (scratch.size() < needed) scratch = Buffer<double>(needed);
+    const auto [first, count] = part_of(x.rows, tasks, task, block_rows);
+    for (Index row = first; row < first + count; row += block_rows) {
+      const Rows rows{nullptr, row, std::min(block_rows, first + count - row)};
+      Pass pass(x, rows, scratch.data());
+      emit(pass, row);
+      if (!pass.finite()) finite.store(false, std::memory_order_relaxed);
+      checkpoint(rows.count * cost_);
+    }
+    if (scratch.size() <= kKeptScratch) kept = std::move(scratch);
+  });
+  return finite;
+}
+
+template <class Out>
+bool Predictor::run(const Table& x, Out* out) const {
+  return for_each_block(x, [&](Pass& pass, Index row) {
+    pass.run(steps_, std::is_same_v<Out, double>);
+    pass.write(out + row * outputs_);
+  });
+}
+
+bool Predictor::classify(const Table& x, std::int64_t* out) const {
+  const auto keeps_order = [](const Step& step) {
+    const Activation* f = std::get_if<Activation>(&step);
+    return std::holds_alternative<Softmax>(step) || (f && *f == Activation::log_logistic);
+  };
+  Steps steps = steps_;
+  while (!steps.empty() && keeps_order(steps.back())) steps = steps.first(steps.size() - 1);
+  return for_each_block(x, [&](Pass& pass, Index row) {
+    pass.run(steps, true);
+    pass.write_largest(out + row);
+  });
+}
+
+template void Predictor::add_dense(const float*, const float*, Index);
+template void Predictor::add_dense(const double*, const double*, Index);
+template bool Predictor::run(const Table&, float*) const;
+template bool Predictor::run(const Table&, double*) const;
+
+}  // namespace pyneuro

@@ -1,0 +1,39 @@
+// Compiled once per instruction set, with PYNEURO_KERNEL_SET naming the one symbol that it exports.
+#include "kernels/activations.hpp"
+#include "kernels/dots.hpp"
+#include "kernels/layout.hpp"
+#include "kernels/losses.hpp"
+#include "kernels/online.hpp"
+#include "kernels/product.hpp"
+#include "kernels/updates.hpp"
+
+namespace pyneuro {
+namespace {
+
+template <class T>
+constexpr Kernels<T> kTable = {
+    .lanes = kLanes<T>,
+    .product = product<T>,
+    .dots = dots<T>,
+    .combine_rows = combine_rows<T>,
+    .spread_rows = spread_rows<T>,
+    .gather = gather<T>,
+    .scatter = scatter<T>,
+    .summarise = summarise<T>,
+    .activate = activate<T>,
+    .softmax = softmax<T>,
+    .argmax = argmax<T>,
+    .dropout = dropout<T>,
+    .loss = loss<T>,
+    .dot = dot<T>,
+    .blend = blend<T>,
+    .momentum_step = momentum_step<T>,
+    .adam_step = adam_step<T>,
+    .online = online<T>,
+};
+
+}  // namespace
+
+extern const KernelSet PYNEURO_KERNEL_SET = {kTable<float>, kTable<double>};
+
+}  // namespace pyneuro

@@ -1,0 +1,105 @@
+#include "nets/train.hpp"
+
+#include "core/float_mode.hpp"
+#include "core/pool.hpp"
+#include "core/solvers/full_batch.hpp"
+#include "core/watch.hpp"
+
+namespace pyneuro {
+namespace {
+
+template <class T>
+StopReason solve(NetworkObjective<T>& objective, T* weights, MinibatchState<T>& state,
+                 const TrainOptions& options, Monitor<T>& monitor) {
+  switch (options.solver) {
+    case Solver::rprop:
+      return minimize_rprop(objective, weights, monitor);
+    case Solver::scg:
+      return minimize_scg(objective, weights, monitor);
+    case Solver::lbfgs:
+      return minimize_lbfgs(objective, weights, monitor);
+    default:
+      MinibatchOptions minibatch = options.minibatch;
+      minibatch.adam = options.solver == Solver::adam;
+      return minimize_minibatch(objective, weights, state, minibatch, monitor);
+  }
+}
+
+}  // namespace
+
+void check_fit(const Network& network, const Dataset& data) {
+  require(data.x.cols == network.inputs() && data.outputs == network.outputs(),
+          "the data's columns do not match the network");
+  require(data.rows.count > 0 && data.mean_weight > 0, "there are no rows of positive weight");
+}
+
+template <class T>
+History train(const Network& network, T* weights, MinibatchState<T>& state, const Dataset& data,
+              const Dataset* validation, const TrainOptions& options) {
+  check_fit(network, data);
+  require(options.minibatch.batch_size > 0, "the batch size must be positive");
+  const FloatMode mode(FloatMode::flushing_denormals());
+  const Index batch_size =
+      options.solver <= Solver::adam ? options.minibatch.batch_size : data.rows.count;
+  NetworkObjective<T> objective(network, data, options.loss, batch_size);
+
+  std::optional<NetworkObjective<T>> held_out;
+  typename Monitor<T>::Validator validator;
+  if (validation) {
+    check_fit(network, *validation);
+    held_out.emplace(network, *validation, options.loss, validation->rows.count);
+    validator = [&](const T* w) { return held_out->validate(w); };
+  }
+  Monitor<T> monitor(options.stop, network.size(), validator);
+
+  // The caller's arrays may straddle cache lines, which halves the speed of every update.
+  const Index n = network.size();
+  const Buffer<T> aligned(weights, n), first(state.first, state.first ? n : 0),
+      second(state.second, state.second ? n : 0);
+  MinibatchState<T> working{first.data(), second.data(), state.steps, state.rows_seen};
+  History history =
+      monitor.finish(solve(objective, aligned.data(), working, options, monitor), aligned.data());
+  std::copy_n(aligned.data(), n, weights);
+  std::copy_n(first.data(), first.size(), state.first);
+  std::copy_n(second.data(), second.size(), state.second);
+  state.steps = working.steps, state.rows_seen = working.rows_seen;
+  if (!std::isfinite(kernels<T>().dot(weights, weights, n))) history.reason = StopReason::diverged;
+  return history;
+}
+
+template History train(const Network&, float*, MinibatchState<float>&, const Dataset&,
+                       const Dataset*, const TrainOptions&);
+template History train(const Network&, double*, MinibatchState<double>&, const Dataset&,
+                       const Dataset*, const TrainOptions&);
+
+bool input_gradients(const Network& network, const double* weights, const Table& x, Affine scaling,
+                     double* out) {
+  require(x.cols == network.inputs(), "the table's columns do not match the network");
+  constexpr Index kRows = 32;
+  const Index inputs = network.inputs(), outputs = network.outputs();
+  Dataset data;
+  data.x = x, data.x_scaling = scaling;
+  const Index tasks = std::clamp<Index>(x.rows / 256, 1, num_threads());
+  std::atomic<bool> finite{true};
+  parallel_for(tasks, [&](Index task, Index) {
+    Backprop<double> pass(network, data, kRows);
+    const Index stride = pass.stride();
+    const Buffer<double> slopes(inputs * stride);
+    const auto [first, count] = part_of(x.rows, tasks, task, kRows);
+    for (Index row = first; row < first + count; row += kRows) {
+      const Index rows = std::min(kRows, first + count - row);
+      if (!pass.forward(weights, {nullptr, row, rows}, true)) finite = false;
+      for (Index output = 0; output < outputs; ++output) {
+        std::fill_n(pass.outputs(), outputs * stride, 0.0);
+        std::fill_n(pass.outputs() + output * stride, stride, 1.0);
+        for (Index l = network.depth() - 1; l >= 0; --l) pass.propagate(weights, l, slopes.data());
+        kernels<double>().scatter(slopes.data(), stride, rows, inputs,
+                                  out + (row * outputs + output) * inputs, outputs * inputs);
+        checkpoint(rows * network.size());
+      }
+    }
+  });
+  return finite;
+}
+
+}  // namespace pyneuro

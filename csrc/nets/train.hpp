@@ -1,0 +1,31 @@
+// Trains a network with any solver.
+#pragma once
+
+#include "core/solvers/minibatch.hpp"
+#include "nets/objective.hpp"
+
+namespace pyneuro {
+
+enum class Solver { sgd, adam, rprop, scg, lbfgs };
+
+struct TrainOptions {
+  Solver solver = Solver::adam;
+  LossOptions loss;
+  StopRules stop;
+  MinibatchOptions minibatch;
+};
+
+// Throws unless the data has rows, and the network's inputs and outputs.
+void check_fit(const Network& network, const Dataset& data);
+
+// Improves `weights` in place. `validation` may be null. After divergence they are of no use.
+template <class T>
+History train(const Network& network, T* weights, MinibatchState<T>& state, const Dataset& data,
+              const Dataset* validation, const TrainOptions& options);
+
+// out (rows x outputs x inputs) = the derivatives of the last layer's sums by the scaled inputs.
+// False if an input is not finite.
+bool input_gradients(const Network& network, const double* weights, const Table& x, Affine scaling,
+                     double* out);
+
+}  // namespace pyneuro

@@ -1,0 +1,48 @@
+"""Threads and instruction sets."""
+
+import operator
+from typing import Any
+
+import threadpoolctl
+
+from pyneuro import __version__, _core
+
+
+def set_num_threads(n: int | None) -> None:
+    """Set how many threads pyneuro uses in this process. Results do not depend on it.
+
+    `None` restores the default: `OMP_NUM_THREADS` if it is set, or else the CPUs that the process
+    may use. `threadpoolctl.threadpool_limits` sets the same number for a block of code.
+    """
+    if n is not None and operator.index(n) < 1:
+        raise ValueError(f"The number of threads must be at least 1, or None. Got {n}.")
+    _core.set_num_threads(min(n or 0, 2**16))
+
+
+def build_info() -> dict[str, Any]:
+    """The version, compiler, instruction sets and number of threads, for a bug report."""
+    return {
+        "version": __version__,
+        "compiler": _core.compiler,
+        "isa": _core.active_isa(),
+        "available_isas": _core.available_isas(),
+        "num_threads": _core.num_threads(),
+    }
+
+
+class _PoolController(threadpoolctl.LibController):
+    user_api = internal_api = "pyneuro"
+    filename_prefixes = ("_core.",)
+    check_symbols = ("pyneuro_num_threads",)
+
+    def get_num_threads(self) -> int:
+        return _core.num_threads()
+
+    def set_num_threads(self, num_threads: int) -> None:
+        _core.set_num_threads(num_threads)
+
+    def get_version(self) -> str:
+        return __version__
+
+
+threadpoolctl.register(_PoolController)

@@ -1,0 +1,75 @@
+"""The plain steps in which every model describes its prediction."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from pyneuro import _core
+from pyneuro._base.types import Array, Floats
+
+
+@dataclass(frozen=True)
+class Scale:
+    """`(x - center) * factor`. Never folded into a layer: float32 would lose a large offset."""
+
+    center: Floats
+    factor: Floats
+
+
+@dataclass(frozen=True)
+class Dense:
+    """`x @ weights + bias`, in the precision of the weights."""
+
+    weights: Array
+    bias: Array
+
+
+@dataclass(frozen=True)
+class Activate:
+    """identity, logistic, tanh, relu, silu, exp or log_logistic, on each value."""
+
+    function: str
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """`exp(x) / sum(exp(x))` along each row."""
+
+
+@dataclass(frozen=True)
+class Unscale:
+    """`x * factor + offset`."""
+
+    factor: Floats
+    offset: Floats
+
+
+Step: TypeAlias = Scale | Dense | Activate | Softmax | Unscale
+
+
+def compile_steps(n_inputs: int, steps: Iterable[Step]) -> _core.Predictor:
+    """The native predictor for a list of steps. It checks that their sizes agree."""
+    predictor = _core.Predictor(n_inputs)
+    for step in steps:
+        match step:
+            case Scale(center, factor):
+                predictor.add_scale(center, factor)
+            case Dense(weights, bias):
+                predictor.add_dense(np.ascontiguousarray(weights), np.ascontiguousarray(bias))
+            case Activate(function):
+                predictor.add_activation(function)
+            case Softmax():
+                predictor.add_softmax()
+            case Unscale(factor, offset):
+                predictor.add_unscale(factor, offset)
+    return predictor
+
+
+def against_zero(layer: Dense) -> Dense:
+    """Turn one logit z into the pair (0, z), whose softmax is both classes' probabilities."""
+    return Dense(
+        np.hstack([np.zeros_like(layer.weights), layer.weights]),
+        np.hstack([np.zeros_like(layer.bias), layer.bias]),
+    )
