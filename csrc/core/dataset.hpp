@@ -40,17 +40,20 @@ struct Dataset {
     std::fill(weights + some.count, weights + n, T{0});
   }
 
-  // Starts fetching rows that will be loaded soon. Shuffled rows defeat the hardware's prefetcher.
-  void prefetch(Rows some) const {
+  // Calls f(address) for the first few cache lines of each row, and for its targets, if they are
+  // worth prefetching. Shuffled rows defeat the hardware's prefetcher.
+  static constexpr Index kLinesPerRow = 8;
+  template <class F>
+  void for_each_line(Rows some, F f) const {
     if (!some.index || x.sparse() || x.rows * x.cols < 1 << 16) return;
     const Index line = x.is_double ? 8 : 16, last = std::min(x.cols, 4 * line) - 1;
     for (Index i = 0; i < some.count; ++i) {
       const Index row = some[i];
-      for (Index j = 0; j < last; j += line)
-        __builtin_prefetch(x.address(row * x.row_stride + j), 0, 2);
-      __builtin_prefetch(x.address(row * x.row_stride + last), 0, 2);
-      __builtin_prefetch(labels ? labels + row : y.address(row * y.row_stride), 0, 2);
-      if (!labels) __builtin_prefetch(y.address(row * y.row_stride + y.cols - 1), 0, 2);
+      for (Index j = 0; j < last; j += line) f(x.address(row * x.row_stride + j));
+      f(x.address(row * x.row_stride + last));
+      f(labels ? labels + row : y.address(row * y.row_stride));
+      if (!labels) f(y.address(row * y.row_stride + (y.cols - 1) * y.col_stride));
+      if (weight) f(weight + row);
     }
   }
 };

@@ -37,11 +37,18 @@ class Predictor::Pass {
       : value_(x),
         rows_(rows),
         stride_(block_stride<float>(rows.count)),
-        free_(static_cast<char*>(scratch)) {}
+        free_(static_cast<char*>(scratch)) {
+    if (const Index next = rows.first + rows.count; x.row_stride == x.cols && next < x.rows) {
+      upcoming_ = static_cast<const char*>(x.address(next * x.cols));
+      upcoming_end_ =
+          static_cast<const char*>(x.address(std::min(next + rows.count, x.rows) * x.cols));
+    }
+  }
 
   void run(Steps steps, bool output_is_double) {
     for (; !steps.empty(); steps = steps.subspan(1)) {
       const bool wide = computes_in_double(steps, output_is_double);
+      prefetch_some();
       std::visit([&](const auto& step) { wide ? apply<double>(step) : apply<float>(step); },
                  steps.front());
     }
@@ -59,6 +66,14 @@ class Predictor::Pass {
   bool finite() const { return finite_; }
 
  private:
+  // The next block's inputs arrive while this one computes. More at once would stall the core.
+  void prefetch_some() {
+    if (!is_block_) return;
+    for (int line = 0; line < 24 && upcoming_ < upcoming_end_; ++line, upcoming_ += 64) {
+      __builtin_prefetch(upcoming_, 0, 2);
+    }
+  }
+
   template <class T>
   T* allocate(Index width) {
     return reinterpret_cast<T*>(std::exchange(free_, free_ + width * stride_ * sizeof(T)));
@@ -136,6 +151,7 @@ class Predictor::Pass {
   bool is_block_ = false, finite_ = true;
   const Index stride_;
   char* free_;
+  const char *upcoming_ = nullptr, *upcoming_end_ = nullptr;
 };
 
 Predictor::Predictor(Index inputs) : inputs_(inputs), outputs_(inputs) {

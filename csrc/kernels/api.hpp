@@ -137,6 +137,9 @@ struct Online {
   T rate, momentum;
   bool nesterov;
   T penalty;
+  // Addresses to prefetch, a few after each sample: a burst would outrun the memory's queue.
+  const void* const* upcoming;
+  Index n_upcoming;
 };
 
 template <class T>

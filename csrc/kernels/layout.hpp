@@ -22,15 +22,13 @@ struct Rescale {
 
   // Stores the lanes of x, and adds their squares to `squares`.
   PYNEURO_INLINE void write(Vec<S> x, T* to, Vec<Work>& squares) const {
-    constexpr int n = kLanes<Work>;
-    const auto wide = __builtin_convertvector(x, VecN<Work, kLanes<S>>);
-    PYNEURO_UNROLL
-    for (int l = 0; l < kLanes<S>; l += n) {
-      const Vec<Work> part = load(reinterpret_cast<const Work*>(&wide) + l);
+    const auto put = [&](Vec<Work> part, T* at) PYNEURO_LAMBDA {
       const Vec<Work> y = fma(part - center, splat(factor), splat(offset));
-      store(to + l, __builtin_convertvector(y, VecN<T, n>));
+      store(at, __builtin_convertvector(y, VecN<T, kLanes<Work>>));
       squares = fma(y, y, squares);
-    }
+    };
+    if constexpr (sizeof(S) == sizeof(Work)) put(x, to);
+    else put(widen<0>(x), to), put(widen<1>(x), to + kLanes<Work>);
   }
 };
 
@@ -39,10 +37,6 @@ bool gather_from(const Gather<T> g) {
   constexpr int lanes = kLanes<S>, G = kGroup<S>;
   const S* const data = static_cast<const S*>(g.data);
   const Index padded = (g.rows + kLanes<T> - 1) / kLanes<T> * kLanes<T>;
-  const auto row = [&](Index i) PYNEURO_LAMBDA {
-    i = least(i, g.rows - 1);
-    return data + (g.index ? g.index[i] : i) * g.row_stride;
-  };
   Vec<typename Rescale<S, T>::Work> squares[G] = {};
 
   constexpr Index kChunk = 256;  // rows whose addresses are worked out at once
@@ -52,14 +46,23 @@ bool gather_from(const Gather<T> g) {
     const Index direct =
         g.row_stride == 1 && !g.index ? least(count, g.rows - first) / lanes * lanes : 0;
     const S* rows[kChunk];
-    for (Index i = direct; i < (count + lanes - 1) / lanes * lanes; ++i) rows[i] = row(first + i);
+    const Index real = least(count, g.rows - first);
+    if (g.index) {
+      for (Index i = 0; i < real; ++i) rows[i] = data + g.index[first + i] * g.row_stride;
+    } else {
+      for (Index i = direct; i < real; ++i) rows[i] = data + (first + i) * g.row_stride;
+    }
+    for (Index i = real; i % lanes || i < count; ++i) {
+      rows[i] = data + (g.index ? g.index[g.rows - 1] : g.rows - 1) * g.row_stride;
+    }
 
     if (g.col_stride == 1 && g.cols >= G && !direct) {
       for (Index next = 0; next < g.cols; next += G) {
         const Index col = least(next, g.cols - G);  // the last group may overlap the one before
         const Rescale<S, T> rescale[4] = {
             {g, col}, {g, col + 1}, {g, col + G - 2}, {g, col + G - 1}};
-        if (next * sizeof(S) % 64 == 0 && g.cols - next > 64 / Index{sizeof(S)}) {
+        if (g.row_stride > 64 && next * sizeof(S) % 64 == 0 &&
+            g.cols - next > 64 / Index{sizeof(S)}) {
           for (Index i = 0; i < count; ++i) __builtin_prefetch(rows[i] + next + 64 / sizeof(S));
         }
         T* const to = g.block + col * g.stride + first;

@@ -124,10 +124,14 @@ double online_with(const Online<T> o) {
   for (Index j = 0; j < last.stride; ++j) targets[j] = 0, live[j] = j < last.outputs;
 
   V total{};
+  const Index burst = (o.n_upcoming + o.rows - 1) / o.rows;
   // The turn after the last sample only applies its update.
   for (Index i = 0; i <= o.rows; ++i) {
     const Index sample = least(i, o.rows - 1);
     for (Index j = 0; j < last.outputs; ++j) targets[j] = o.y[j * o.stride + sample];
+    for (Index at = i * burst; at < least(o.n_upcoming, (i + 1) * burst); ++at) {
+      __builtin_prefetch(o.upcoming[at], 0, 2);
+    }
     const T* before = o.x + (i ? i - 1 : 0);
     const T* now = o.x + sample;
     Index step = o.stride;

@@ -68,9 +68,18 @@ template <int M, class T>
 __attribute__((noinline)) void product_panel(const Product<T>& p, const T* a, Index i) {
   // Few rows need more vectors at once, to hide the latency of a multiply-add.
   constexpr int wide = M <= 2 ? 4 : kTileVectors;
+  // A last lone vector would leave the multipliers half idle, so it joins the tile before it.
+  constexpr Index step = wide * kLanes<T>;
+  const bool joined = M > 4 && p.n > step && p.n % step == kLanes<T>;
   Index j = 0;
-  for (; j + wide * kLanes<T> <= p.n; j += wide * kLanes<T>) product_tile<M, wide>(p, a, i, j);
+  for (; j + (joined ? 2 : 1) * step <= p.n; j += step) product_tile<M, wide>(p, a, i, j);
   if (j == p.n) return;
+  if constexpr (M > 4) {
+    if (joined) {
+      product_tile<3, wide + 1>(p, a, i, j);
+      return product_tile<M - 3, wide + 1>(p, a + 3 * p.a_row, i + 3, j);
+    }
+  }
   with_constant<wide - 1>((p.n - j) / kLanes<T>, [&](auto n) PYNEURO_LAMBDA {
     product_tile<M, decltype(n)::value>(p, a, i, j);
   });

@@ -201,6 +201,21 @@ PYNEURO_INLINE V abs(V x) {
   return (V)((Mask<V>)x & ~(Mask<V>)constant<V>(-0.0));
 }
 
+// The low (Half = 0) or high half of the lanes of v, as doubles.
+template <int Half>
+PYNEURO_INLINE Vec<double> widen(Vec<float> v) {
+#if defined(PYNEURO_X86) && PYNEURO_VECTOR_BYTES == 64
+  return _mm512_cvtps_pd(_mm512_extractf32x8_ps(v, Half));
+#elif defined(PYNEURO_X86) && PYNEURO_VECTOR_BYTES == 32
+  return _mm256_cvtps_pd(_mm256_extractf128_ps(v, Half));
+#else
+  Vec<double> wide{};
+  PYNEURO_UNROLL
+  for (int l = 0; l < kLanes<double>; ++l) wide[l] = v[Half * kLanes<double> + l];
+  return wide;
+#endif
+}
+
 // Interleaves the low (Half = 0) or high halves of each group of a and b.
 template <int Half, class V, int... Lane>
 PYNEURO_INLINE V zip(V a, V b) {

@@ -8,8 +8,9 @@
 namespace pyneuro {
 namespace {
 
-constexpr Index kBlockBytes = 512;          // of one unit's values
-constexpr Index kRowsPerPart = 64;          // fewer would spend their time merging gradients
+constexpr Index kBlockBytes = 512;  // of one unit's values
+constexpr Index kRowsPerPart =
+    64;  // with more than two parts; fewer rows would spend their time merging
 constexpr Index kWorkPerPart = 1 << 17;     // rows times weights; less is not worth a second thread
 constexpr Index kGradientBudget = 1 << 24;  // entries in all parts together, beyond two parts
 
@@ -33,9 +34,9 @@ Index NetworkObjective<T>::parts_for(Index rows) const {
     const Layer& first = network_.layers[0];
     work -= (first.inputs - 1 - data_.x.row_starts[data_.x.rows] / data_.x.rows) * first.outputs;
   }
-  const Index parts =
-      std::min({rows / kRowsPerPart, rows * work / std::max(kWorkPerPart, 32 * size()),
-                std::max<Index>(2, kGradientBudget / size()), kMaxParts});
+  const Index parts = std::min({std::max<Index>(2, rows / kRowsPerPart),
+                                rows * work / std::max(kWorkPerPart, 32 * size()),
+                                std::max<Index>(2, kGradientBudget / size()), kMaxParts});
   // A power of two divides evenly among the usual numbers of threads.
   return parts <= 1 ? 1 : static_cast<Index>(std::bit_floor(static_cast<std::size_t>(parts)));
 }
@@ -66,19 +67,21 @@ double NetworkObjective<T>::sum_over_blocks(Rows rows, Index parts, Visit visit)
 template <class T>
 Sums<T> NetworkObjective<T>::accumulate(const T* weights, Rows rows, Rows upcoming,
                                         std::uint64_t noise) {
-  const Index parts = rows.count < 2 * kRowsPerPart ? 1 : parts_for(rows.count);
+  const Index parts = rows.count < kRowsPerPart ? 1 : parts_for(rows.count);
   if (gradients_.size() < parts * part_stride_) gradients_ = Buffer<T>(parts * part_stride_);
   const double loss =
       sum_over_blocks(rows, parts, [&](Backprop<T>& pass, Range block, Index part, bool first) {
+        T* const gradient = gradients_.data() + part * part_stride_;
         pass.forward(weights, rows.slice(block.first, block.count), true,
                      {options_.dropout, noise, block.first});
         pass.load_targets();
         if (block.first < upcoming.count) {
-          data_.prefetch(
-              upcoming.slice(block.first, std::min(block.count, upcoming.count - block.first)));
+          data_.for_each_line(
+              upcoming.slice(block.first, std::min(block.count, upcoming.count - block.first)),
+              [](const void* line) { __builtin_prefetch(line, 0, 2); });
         }
         const double sum = pass.loss(options_.loss);
-        pass.backward(weights, gradients_.data() + part * part_stride_, !first);
+        pass.backward(weights, gradient, !first);
         return sum;
       });
   return {loss, gradients_.data(), parts, part_stride_};

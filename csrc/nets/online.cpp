@@ -58,10 +58,13 @@ double OnlineDescent<T>::run(T* weights, Rows rows, const OnlineStep<T>& step) {
     const Rows some = block_at(first);
     load_block(data_.x, some, data_.x_scaling, x_, kStride);
     data_.load_targets(some, some.count, y_, sample_weights_, kStride);
-    data_.prefetch(block_at(first + kRows));
+    const void* upcoming[kRows * Dataset::kLinesPerRow];
+    Index lines = 0;
+    data_.for_each_line(block_at(first + kRows),
+                        [&](const void* line) { upcoming[lines++] = line; });
     loss += kernels<T>().online({layers_.data(), network_.depth(), network_.activation, loss_, x_,
                                  y_, sample_weights_, some.count, kStride, scratch_, step.rate,
-                                 step.momentum, step.nesterov, T(penalty_)});
+                                 step.momentum, step.nesterov, T(penalty_), upcoming, lines});
     checkpoint(4 * some.count * network_.size());
   }
   exchange_all(true);
