@@ -26,7 +26,7 @@ def is_frame(X: Data) -> bool:
 def unmasked(values: Data) -> Data:
     """Masked cells become NaN. `np.asarray` would expose what they hide."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        return values.astype(float if values.dtype.kind in "fiub" else object).filled(np.nan)
+        return np.ma.filled(values.astype(float if values.dtype.kind in "fiub" else object), np.nan)
     return values
 
 
@@ -56,7 +56,7 @@ def check_inputs(model: Any, X: Data, *, reset: bool) -> Matrix:
         )
         if sparse.issparse(values):
             return values
-    return np.require(values, values.dtype if values.dtype in _FLOATS else np.float64, "AE")
+    return np.require(values, values.dtype if values.dtype in _FLOATS else np.float64, ("A", "E"))
 
 
 def _adopt_columns(model: Any, names: list[Any] | None, width: int, reset: bool) -> bool:
@@ -141,7 +141,7 @@ def check_sample_weight(sample_weight: Data, n_rows: int) -> Floats | None:
     weight = np.asarray(unmasked(sample_weight), dtype=np.float64)
     if weight.ndim and weight.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weight.shape}, but X has {n_rows} rows.")
-    weight = np.require(np.broadcast_to(weight, n_rows), requirements="CA")
+    weight = np.require(np.broadcast_to(weight, n_rows), requirements=("C", "A"))
     valid = np.isfinite(weight) & (weight >= 0)
     if not valid.all():
         row = valid.argmin()

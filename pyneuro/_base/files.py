@@ -10,7 +10,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
-    """Write beside `path`, flush to the disk, then rename. A failure leaves an earlier file whole."""
+    """Write beside `path`, flush, then rename. A failure leaves an earlier file whole."""
     given = Path(path)
     if given.exists() and not given.is_file():  # a pipe or a device is written to, not replaced
         given.write_bytes(content)

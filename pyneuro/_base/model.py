@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils._param_validation import validate_parameter_constraints
 
 from pyneuro import _core
 from pyneuro._base.checks import check_inputs, native_table, refuse_values
@@ -14,10 +15,11 @@ from pyneuro._base.steps import Step, compile_steps
 from pyneuro._base.types import Array, Data
 
 _CACHE = "_predictor"
+_NO_DEFAULT = object()
 
 
 def is_fitted_state(name: str) -> bool:
-    """Fitted attributes end in an underscore, private ones too. A model file holds exactly those."""
+    """Fitted attributes end in an underscore, private ones too. A model file holds them all."""
     return name.endswith("_") and not name.startswith("__")
 
 
@@ -41,6 +43,15 @@ class Model(BaseEstimator):
     @functools.cache
     def _get_param_names(cls) -> Any:
         return super()._get_param_names()
+
+    def _validate_params(self) -> None:
+        """Check only what differs from the defaults. Checking all would slow a small fit."""
+        given = {
+            name: value
+            for name in self._get_param_names()
+            if (value := getattr(self, name)) is not getattr(type(self), name, _NO_DEFAULT)
+        }
+        validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
 
     @contextmanager
     def _fitting(self, *, resume: bool = False) -> Iterator[Self]:
@@ -93,5 +104,5 @@ class Model(BaseEstimator):
     def __sklearn_clone__(self) -> Self:
         twin: Self = super().__sklearn_clone__()
         if isinstance(getattr(self, "scale", None), BaseEstimator):
-            twin.scale = self.scale  # type: ignore[has-type]  # a clone of it would not be fitted
+            twin.scale = self.scale  # a clone of it would not be fitted
         return twin

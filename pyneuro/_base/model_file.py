@@ -75,7 +75,7 @@ def _model_class(name: str) -> type[Model] | None:
 
 
 def _encode(value: Any, path: str, arrays: dict[str, Array]) -> Any:
-    """JSON for a value. Numeric arrays go into `arrays`; what JSON lacks becomes {kind: content}."""
+    """JSON for a value. Numeric arrays go into `arrays`; other types become {kind: content}."""
 
     def fields(items: dict[str, Any]) -> dict[str, Any]:
         return {name: _encode(item, f"{path}.{name}", arrays) for name, item in items.items()}
@@ -146,9 +146,9 @@ def _decode(node: Any, arrays: dict[str, Array]) -> Any:
             model_class = _model_class(content["class"])
             if model_class is None:
                 raise ValueError(f"{content['class']!r} is not a model class of this pyneuro")
-            model = model_class(**fields(content["parameters"]))
+            model: Any = model_class(**fields(content["parameters"]))
             if stray := [name for name in content["state"] if not is_fitted_state(name)]:
                 raise ValueError(f"{stray[0]!r} is not a fitted attribute")
-            vars(model).update(fields(content["state"]))
+            model.__dict__ |= fields(content["state"])
             return model
     raise ValueError(f"it holds an unknown kind of value, {kind!r}")

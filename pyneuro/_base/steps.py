@@ -57,6 +57,8 @@ def compile_steps(n_inputs: int, steps: Iterable[Step]) -> _core.Predictor:
             case Scale(center, factor):
                 predictor.add_scale(center, factor)
             case Dense(weights, bias):
+                if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+                    raise ValueError("a layer has weights that are not finite")
                 predictor.add_dense(np.ascontiguousarray(weights), np.ascontiguousarray(bias))
             case Activate(function):
                 predictor.add_activation(function)

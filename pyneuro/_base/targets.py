@@ -14,7 +14,7 @@ from pyneuro._base.types import Array, Data, Floats
 
 def target_names(y: Data) -> list[str] | None:
     """The names that a Series or DataFrame gives its columns."""
-    names = y.columns.tolist() if is_frame(y) else [getattr(y, "name", None)]
+    names: list[Any] = y.columns.tolist() if is_frame(y) else [getattr(y, "name", None)]
     return names if all(isinstance(name, str) for name in names) else None
 
 
@@ -83,7 +83,9 @@ def _encode_objects(labels: list[Any], what: str) -> tuple[Array, Array]:
     distinct = set(labels)
     if not all(isinstance(label, str) for label in distinct):
         for row, label in enumerate(labels):
-            if label is None or ((label == label) is not True and not isinstance(label, np.integer)):
+            if label is None or (
+                (label == label) is not True and not isinstance(label, np.integer)
+            ):
                 raise ValueError(f"{what} has no label at row {row}: it holds {label}.")
         kinds = ", ".join(sorted({type(label).__name__ for label in distinct}))
         raise ValueError(
@@ -114,7 +116,7 @@ def class_weights(
     if isinstance(class_weight, str):
         totals = np.bincount(codes, weight, len(classes))
         share = totals.sum() / np.count_nonzero(totals)
-        return np.divide(share, totals, out=np.zeros(len(classes)), where=totals > 0)
+        return np.where(totals > 0, share / np.where(totals > 0, totals, 1), 0)
     labels = classes.tolist()
     if unknown := [label for label in class_weight if label not in labels]:
         raise ValueError(f"class_weight names {unknown}, but the classes are {labels[:10]}.")

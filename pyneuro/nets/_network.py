@@ -103,7 +103,7 @@ class Network(Model):
         return self._apply(compile_steps(self.n_features_in_, [*steps, last]).run, X, True, False)
 
     def _sum_gradients(self, X: Data) -> Floats:
-        """(n_samples, n_outputs, n_features): the last layer's sums differentiated by raw inputs."""
+        """(n_samples, n_outputs, n_features): the last layer's sums, derived by raw inputs."""
         self._require_fitted()
         network = _core.Network(self._sizes_, self._activation_)
         weights, scaling = self._weights_.astype(np.float64), native_scaling(self.scaling_)
