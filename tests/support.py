@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone, is_classifier
 
-from pyneuro import DeltaRuleClassifier, MLPClassifier, MLPRegressor
+from pyneuro import DeltaRuleClassifier, ELMClassifier, ELMRegressor, MLPClassifier, MLPRegressor
 
 _ADAM = {"max_iter": 60, "learning_rate_init": 0.01, "batch_size": 32}
 ESTIMATORS = {
@@ -16,6 +16,10 @@ ESTIMATORS = {
     "adam regressor": MLPRegressor(12, **_ADAM),
     "lbfgs classifier": MLPClassifier(6, "tanh", solver="lbfgs", alpha=0.1, max_iter=60),
     "scg regressor": MLPRegressor(6, "tanh", solver="scg", max_iter=100),
+    "lm classifier": MLPClassifier(4, "tanh", solver="lm", alpha=0.1, max_iter=20),
+    "bayes regressor": MLPRegressor(4, "tanh", solver="bayes", max_iter=30),
+    "elm classifier": ELMClassifier(80),
+    "elm regressor": ELMRegressor(80),
     "delta rule": DeltaRuleClassifier(),
 }
 

@@ -22,6 +22,7 @@ using namespace py::literals;
 void bind_runtime(py::module_& module);
 void bind_tables(py::module_& module);
 void bind_predictor(py::module_& module);
+void bind_linalg(py::module_& module);
 void bind_nets(py::module_& module);
 
 // Arguments of this type are marked noconvert, so a wrong type is an error and never a hidden copy.
@@ -42,8 +43,8 @@ const T* sized(const OptionalArray<T>& array, Index size) {
 }
 
 // A view of a SparseTable, or of a 2-D, aligned float32 or float64 ndarray (not a subclass). The
-// object must outlive the view.
-std::optional<Table> try_table_view(py::handle object);
+// object must outlive the view. With `or_column`, a 1-D array counts as one column.
+std::optional<Table> try_table_view(py::handle object, bool or_column = false);
 Table table_view(py::handle object);  // throws for anything else
 
 template <class Enum>
@@ -66,6 +67,24 @@ auto run_released(Job job, py::handle progress = py::none()) {
   });
   const py::gil_scoped_release release;
   return job();
+}
+
+// Little work is done sooner than the GIL changes hands.
+template <class Job>
+auto run_released_unless_brief(Index work, Job job) {
+  return work < 1 << 19 ? job() : run_released(job);
+}
+
+// Unlike py::array's constructors, this allocates nothing but the array. A flat one has no `cols`.
+template <class T>
+py::array new_array(Index rows, Index cols, bool flat) {
+  const auto& numpy = py::detail::npy_api::get();
+  const Py_intptr_t shape[] = {rows, cols};
+  auto array = py::reinterpret_steal<py::array>(
+      numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, py::dtype::of<T>().release().ptr(),
+                                  flat ? 1 : 2, shape, nullptr, nullptr, 0, nullptr));
+  if (!array) throw py::error_already_set();
+  return array;
 }
 
 }  // namespace pyneuro

@@ -17,10 +17,14 @@ class OwnedDataset : public Dataset {
   // `y` is a table, or int32 class numbers. `selection` lists the set's rows; None means all.
   OwnedDataset(py::object inputs, const ScalingArrays& input_scaling, py::object targets,
                const ScalingArrays& target_scaling, Index n_outputs,
-               const OptionalArray<double>& weights, const OptionalArray<std::int64_t>& selection)
-      : owned_(py::make_tuple(inputs, input_scaling, targets, target_scaling, weights, selection)) {
+               const OptionalArray<double>& weights, const OptionalArray<std::int64_t>& selection,
+               const py::object& input_features)
+      : owned_(py::make_tuple(inputs, input_scaling, targets, target_scaling, weights, selection,
+                              input_features)) {
     x = table_view(inputs);
     x_scaling = affine_view(input_scaling, x.cols);
+    features = input_features.cast<const Features*>();
+    require(!features || features->inputs() == x.cols, "the features are for another table");
     outputs = n_outputs;
     if (py::isinstance<Array<std::int32_t>>(targets)) {
       labels = sized(targets.cast<Array<std::int32_t>>(), x.rows);
@@ -28,8 +32,8 @@ class OwnedDataset : public Dataset {
     } else {
       y = table_view(targets);
       require(y.rows == x.rows && y.cols == outputs && !y.sparse(), "y has the wrong shape");
-      y_scaling = affine_view(target_scaling, outputs);
     }
+    y_scaling = affine_view(target_scaling, outputs);
     rows = selection ? Rows{selection->data(), 0, selection->size()} : Rows{nullptr, 0, x.rows};
     require(!rows.index || all_below(rows.index, rows.count, x.rows), "a row is out of range");
     if ((weight = sized(weights, x.rows))) {

@@ -5,5 +5,6 @@ PYBIND11_MODULE(_core, module) {
   pyneuro::bind_runtime(module);
   pyneuro::bind_tables(module);
   pyneuro::bind_predictor(module);
+  pyneuro::bind_linalg(module);
   pyneuro::bind_nets(module);
 }

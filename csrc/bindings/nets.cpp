@@ -1,5 +1,7 @@
 // Feed-forward networks and their training.
 #include "bindings/dataset.hpp"
+#include "nets/curvature.hpp"
+#include "nets/hidden_moments.hpp"
 #include "nets/train.hpp"
 
 namespace pyneuro {
@@ -21,8 +23,13 @@ LossKind parse_loss(const std::string& name) {
 
 Solver parse_solver(const std::string& name) {
   using enum Solver;
-  return parse<Solver>(
-      name, {{"sgd", sgd}, {"adam", adam}, {"rprop", rprop}, {"scg", scg}, {"lbfgs", lbfgs}});
+  return parse<Solver>(name, {{"sgd", sgd},
+                              {"adam", adam},
+                              {"rprop", rprop},
+                              {"scg", scg},
+                              {"lbfgs", lbfgs},
+                              {"lm", lm},
+                              {"bayes", bayes}});
 }
 
 Schedule parse_schedule(const std::string& name) {
@@ -60,6 +67,7 @@ TrainOptions train_options(const py::kwargs& given) {
   read("dropout", o.loss.dropout);
   read("max_iter", o.stop.max_iter);
   read("max_fun", o.stop.max_fun);
+  read("seconds", o.stop.seconds);
   read("goal", o.stop.goal);
   read("tol", o.stop.tol);
   read("relative_tol", o.stop.relative_tol);
@@ -77,6 +85,10 @@ TrainOptions train_options(const py::kwargs& given) {
   read("epsilon", o.minibatch.epsilon);
   read("weight_decay", o.minibatch.weight_decay);
   read("seed", o.minibatch.seed);
+  read("mu", o.damping.mu);
+  read("mu_dec", o.damping.decrease);
+  read("mu_inc", o.damping.increase);
+  read("mu_max", o.damping.largest);
   require(used == given.size(), "an unknown training option was given");
   return o;
 }
@@ -112,6 +124,30 @@ std::pair<double, Array<T>> loss_and_gradient(const Network& network, const Arra
   return {run_released([&] { return objective.evaluate(w, out); }), gradient};
 }
 
+// inv(G + damping I) times `vector`, and the effective number of parameters at that damping.
+template <class T>
+std::pair<Array<double>, double> damped_solve(const Network& network, const Array<T>& weights,
+                                              const OwnedDataset& data, const TrainOptions& options,
+                                              double damping, const Array<double>& vector) {
+  check_fit(network, data);
+  Array<double> result(network.size(), sized(vector, network.size()));
+  const auto curvature = make_curvature<T>(network, data, options.loss.loss);
+  curvature->linearise(sized(weights, network.size()));
+  require(curvature->factor(damping), "the damped matrix is not positive definite");
+  curvature->solve(result.mutable_data());
+  return {result, curvature->effective_parameters()};
+}
+
+template <class T>
+Array<double> moments(const Network& network, const Array<T>& weights, const OwnedDataset& data) {
+  check_fit(network, data);
+  const Index order = network.layers.back().inputs + 1 + network.outputs();
+  Array<double> result({order, order});
+  const T* const w = sized(weights, network.size());
+  run_released([&, out = result.mutable_data()] { hidden_moments(network, w, data, out); });
+  return result;
+}
+
 // Like the predictor's calls, this returns None for input that needs Python's attention.
 py::object gradients_by_input(const Network& network, py::handle x, const Array<double>& weights,
                               const ScalingArrays& scaling) {
@@ -130,6 +166,9 @@ template <class T>
 void bind_precision(py::class_<Network>& network) {
   network.def("train", &train_in_place<T>, "weights"_a.noconvert(), "moments"_a.noconvert(),
               "counts"_a.noconvert(), "data"_a, "validation"_a, "options"_a, "progress"_a);
+  network.def("hidden_moments", &moments<T>, "weights"_a.noconvert(), "data"_a);
+  network.def("damped_solve", &damped_solve<T>, "weights"_a.noconvert(), "data"_a, "options"_a,
+              "damping"_a, "vector"_a.noconvert());
   network.def("loss_and_gradient", &loss_and_gradient<T>, "weights"_a.noconvert(), "data"_a,
               "options"_a);
 }
@@ -139,14 +178,17 @@ void bind_precision(py::class_<Network>& network) {
 void bind_nets(py::module_& module) {
   py::class_<OwnedDataset>(module, "Dataset")
       .def(py::init<py::object, const ScalingArrays&, py::object, const ScalingArrays&, Index,
-                    const OptionalArray<double>&, const OptionalArray<std::int64_t>&>(),
+                    const OptionalArray<double>&, const OptionalArray<std::int64_t>&,
+                    const py::object&>(),
            "x"_a, "x_scaling"_a.noconvert(), "y"_a, "y_scaling"_a.noconvert(), "outputs"_a,
-           "weight"_a.noconvert(), "rows"_a.noconvert());
+           "weight"_a.noconvert(), "rows"_a.noconvert(), "features"_a = py::none());
   py::class_<TrainOptions>(module, "TrainOptions").def(py::init(&train_options));
   py::class_<History>(module, "History")
       .def_readonly("loss", &History::loss)
       .def_readonly("validation_loss", &History::validation_loss)
       .def_readonly("validation_score", &History::validation_score)
+      .def_readonly("effective_parameters", &History::effective_parameters)
+      .def_readonly("penalty", &History::penalty)
       .def_readonly("best_iteration", &History::best_iteration)
       .def_property_readonly("reason", [](const History& self) { return name_of(self.reason); });
 

@@ -7,19 +7,11 @@
 namespace pyneuro {
 namespace {
 
-constexpr Index kBriefWork = 1 << 18;  // less than this is done sooner than the GIL changes hands
-
-// Unlike py::array's constructors, this allocates nothing but the array.
 template <class T, class Fill>
 py::object filled(const Predictor& predictor, const Table& x, bool flat, Fill fill) {
-  const auto& numpy = py::detail::npy_api::get();
-  const Py_intptr_t shape[] = {x.rows, predictor.outputs()};
-  auto out = py::reinterpret_steal<py::array>(
-      numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, py::dtype::of<T>().release().ptr(),
-                                  flat ? 1 : 2, shape, nullptr, nullptr, 0, nullptr));
-  if (!out) throw py::error_already_set();
+  py::array out = new_array<T>(x.rows, predictor.outputs(), flat);
   const auto job = [&, data = static_cast<T*>(out.mutable_data())] { return fill(data); };
-  const bool finite = x.rows * predictor.cost() < kBriefWork ? job() : run_released(job);
+  const bool finite = run_released_unless_brief(x.rows * predictor.cost(), job);
   return finite ? py::object(std::move(out)) : py::none();
 }
 
@@ -49,6 +41,17 @@ void add_dense(Predictor& self, const Array<T>& weights, const Array<T>& bias) {
   self.add_dense(sized(weights, self.outputs() * bias.size()), bias.data(), bias.size());
 }
 
+// The rows of `constants` are the slopes, offsets, gains and shifts.
+Features make_features(const Array<std::int64_t>& source, const Array<double>& constants,
+                       Index inputs) {
+  const Index n = source.size();
+  const double* const c = sized(constants, 4 * n);
+  std::vector<SoftStep> steps;
+  for (Index j = 0; j < n; ++j)
+    steps.push_back({source.data()[j], c[j], c[n + j], c[2 * n + j], c[3 * n + j]});
+  return {std::move(steps), inputs};
+}
+
 }  // namespace
 
 Activation parse_activation(const std::string& name) {
@@ -64,7 +67,9 @@ Activation parse_activation(const std::string& name) {
 
 void bind_predictor(py::module_& module) {
   using Doubles = const Array<double>&;
-  py::class_<Predictor>(module, "Predictor")
+  py::class_<Features>(module, "Features")
+      .def(py::init(&make_features), "source"_a.noconvert(), "constants"_a.noconvert(), "inputs"_a);
+  py::class_<Predictor, std::shared_ptr<Predictor>>(module, "Predictor")
       .def(py::init<Index>(), "inputs"_a)
       .def_property_readonly("outputs", &Predictor::outputs)
       .def(
@@ -87,6 +92,8 @@ void bind_predictor(py::module_& module) {
             self.add_activation(parse_activation(name));
           },
           "name"_a)
+      .def("add_features", &Predictor::add_features, "features"_a)
+      .def("add_sum", &Predictor::add_sum, "members"_a, "weights"_a)
       .def("add_softmax", &Predictor::add_softmax)
       .def("run", &run, "x"_a, "narrow"_a, "flat"_a)
       .def("classify", &classify, "x"_a);

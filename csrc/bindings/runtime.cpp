@@ -10,6 +10,17 @@ namespace pyneuro {
 void bind_runtime(py::module_& module) {
   module.def("num_threads", &num_threads);
   module.def("set_num_threads", &set_num_threads, "count"_a);
+  module.def(
+      "run_tasks",
+      [](Index count, const py::function& task) {
+        const auto call = [&](Index i, Index) {
+          const py::gil_scoped_acquire gil;
+          task(i);
+        };
+        run_released([&] { parallel_for(count, call); });
+      },
+      "count"_a, "task"_a,
+      "Calls task(i) on the pool's threads. Native work inside a task stays on its thread.");
   module.def("available_isas", &available_isas);
   module.def("active_isa", &active_isa);
   module.def("set_isa", &set_isa, "name"_a);

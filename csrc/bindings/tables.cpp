@@ -58,24 +58,25 @@ py::array copy_by_rows(const Table& table) {
   return result;
 }
 
-std::optional<Table> dense_view(py::handle object) {
+std::optional<Table> dense_view(py::handle object, bool or_column) {
   if (Py_TYPE(object.ptr()) != py::detail::npy_api::get().PyArray_Type_) return std::nullopt;
   const auto array = py::reinterpret_borrow<py::array>(object);
   const py::dtype type = array.dtype();
   const Index size = type.itemsize();
-  if (array.ndim() != 2 || (type.char_() != 'd' && type.char_() != 'f') ||
-      type.byteorder() != '=' || !(array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_)) {
+  if ((array.ndim() != 2 && !(or_column && array.ndim() == 1)) ||
+      (type.char_() != 'd' && type.char_() != 'f') || type.byteorder() != '=' ||
+      !(array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_)) {
     return std::nullopt;
   }
-  return Table{
-      array.data(),           size == 8, array.shape(0), array.shape(1), array.strides(0) / size,
-      array.strides(1) / size};
+  Table table{array.data(), size == 8, array.shape(0), 1, array.strides(0) / size, 1};
+  if (array.ndim() == 2) table.cols = array.shape(1), table.col_stride = array.strides(1) / size;
+  return table;
 }
 
 }  // namespace
 
-std::optional<Table> try_table_view(py::handle object) {
-  if (const auto dense = dense_view(object)) return dense;
+std::optional<Table> try_table_view(py::handle object, bool or_column) {
+  if (const auto dense = dense_view(object, or_column)) return dense;
   if (py::isinstance<SparseTable>(object)) return object.cast<const SparseTable&>().table;
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 // Rows with targets and weights, scaled as they are read.
 #pragma once
 
+#include "core/features.hpp"
 #include "core/table.hpp"
 
 namespace pyneuro {
@@ -8,7 +9,9 @@ namespace pyneuro {
 struct Dataset {
   Table x;
   Affine x_scaling;
+  const Features* features = nullptr;  // of the scaled inputs, if the model sees those instead
   // The targets are the table y, or else class numbers: one-hot, or 0 and 1 for a single output.
+  // Scaling those is label smoothing.
   Table y;
   Affine y_scaling;
   const std::int32_t* labels = nullptr;
@@ -18,7 +21,8 @@ struct Dataset {
   double mean_weight = 1;          // over `rows`
 
   // Unscaled sparse rows go straight into the first layer. All else is loaded as a block.
-  bool stays_sparse() const { return x.sparse() && x_scaling.identity(); }
+  bool stays_sparse() const { return x.sparse() && x_scaling.identity() && !features; }
+  Index inputs() const { return features ? features->size() : x.cols; }
 
   // Weights are divided by their mean, and are 0 in the spare columns, up to n.
   template <class T>
@@ -30,6 +34,10 @@ struct Dataset {
     } else {
       std::fill_n(targets, outputs * stride, T{0});
       for (Index i = 0; i < some.count; ++i) targets[labels[some[i]] * stride + i] = 1;
+    }
+    if (labels && !y_scaling.identity()) {
+      load_block(block_view(targets, n, outputs, stride), {nullptr, 0, n}, y_scaling, targets,
+                 stride);
     }
     if (weight) {
       for (Index i = 0; i < some.count; ++i)

@@ -57,6 +57,7 @@ class Pool {
       beds_[slot].wake.notify_one();
     }
     std::exception_ptr error = drain(0, 0);  // the same thread keeps task 0's data in its cache
+    if (error && job_.watch) job_.watch->cancel();
     const auto finished = [&] { return (state_.load() & kInside) == 0; };
     if ((state_.fetch_and(~kOpen) & kInside) != 0 && !spin_until(finished)) {
       while (!finished()) {

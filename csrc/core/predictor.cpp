@@ -24,6 +24,7 @@ bool computes_in_double(Steps steps, bool output_is_double) {
   for (const Predictor::Step& step : steps) {
     if (std::holds_alternative<Predictor::Dense<float>>(step)) return false;
     if (std::holds_alternative<Predictor::Dense<double>>(step)) return true;
+    if (std::holds_alternative<Predictor::Sum>(step)) return true;
   }
   return output_is_double;
 }
@@ -115,6 +116,31 @@ class Predictor::Pass {
     kernels<T>().softmax(block<T>(), value_.cols, padded<T>(), stride_);
   }
 
+  template <class T>
+  void apply(const Features& features) {
+    T* const out = allocate<T>(features.size());
+    features.apply(block<T>(), out, padded<T>(), stride_);
+    become(block_view(out, rows_.count, features.size(), stride_), true);
+  }
+
+  template <class>
+  void apply(const Sum& sum) {
+    const Index outputs = sum.members[0]->outputs_, n = padded<double>();
+    double* const total = allocate<double>(outputs);
+    std::fill_n(total, outputs * stride_, 0.0);
+    for (std::size_t m = 0; m < sum.members.size(); ++m) {
+      Pass member = *this;
+      member.is_block_ = false;  // so that it overwrites only a copy
+      member.run(sum.members[m]->steps_, true);
+      const double* const out = member.block<double>();
+      for (Index at = 0; at < outputs * stride_; at += stride_) {
+        kernels<double>().blend(sum.weights[m], out + at, 1, total + at, total + at, n);
+      }
+      finite_ &= member.finite_;
+    }
+    become(block_view(total, rows_.count, outputs, stride_), true);
+  }
+
   template <class, class T>
   void apply(const Dense<T>& layer) {
     const Kernels<T>& k = kernels<T>();
@@ -160,7 +186,7 @@ Predictor::Predictor(Index inputs) : inputs_(inputs), outputs_(inputs) {
 
 void Predictor::append(Step step, Index outputs, Index cost) {
   steps_.push_back(std::move(step));
-  scratch_rows_ += 2 * (outputs_ + outputs);
+  scratch_rows_ += 2 * outputs + (steps_.size() > 1 ? 2 * outputs_ : 0);
   outputs_ = outputs, cost_ += cost;
 }
 
@@ -177,6 +203,7 @@ void Predictor::add_unscale(const double* factor, const double* offset) {
 template <class T>
 void Predictor::add_dense(const T* weights, const T* bias, Index outputs) {
   require(outputs > 0, "a dense layer needs at least one output");
+  takes_sparse_ |= steps_.empty();
   append(Dense<T>{outputs_, outputs, {weights, outputs_ * outputs}, {bias, outputs}, Finish::none},
          outputs, outputs_ * outputs);
 }
@@ -193,14 +220,33 @@ void Predictor::add_activation(Activation activation) {
 
 void Predictor::add_softmax() { append(Softmax{}, outputs_, 16 * outputs_); }
 
+void Predictor::add_features(const Features& features) {
+  require(features.inputs() == outputs_, "the features are for another number of inputs");
+  append(features, features.size(), 16 * features.size());
+}
+
+void Predictor::add_sum(std::vector<std::shared_ptr<Predictor>> members,
+                        std::vector<double> weights) {
+  require(!members.empty() && members.size() == weights.size(), "each member needs one weight");
+  Index cost = 0, scratch = 0;
+  bool sparse = steps_.empty();
+  for (const auto& member : members) {
+    require(member && member->inputs_ == outputs_ && member->outputs_ == members[0]->outputs_,
+            "the members' sizes do not agree");
+    cost += member->cost_, sparse &= member->takes_sparse_;
+    scratch = std::max(scratch, member->scratch_rows_ + member->outputs_);
+  }
+  // Members use the same memory in turn, and each may copy the inputs.
+  takes_sparse_ |= sparse, scratch_rows_ += scratch + (sparse ? 0 : 2 * outputs_);
+  const Index outputs = members[0]->outputs_;
+  append(Sum{std::move(members), std::move(weights)}, outputs, cost);
+}
+
 template <class Emit>
 bool Predictor::for_each_block(const Table& x, Emit emit) const {
   require(x.cols == inputs_, "the table's columns do not match the model's inputs");
-  // A sparse table that meets a dense layer first is never loaded as a block.
-  const bool stays_sparse = x.sparse() && !steps_.empty() &&
-                            (std::holds_alternative<Dense<float>>(steps_[0]) ||
-                             std::holds_alternative<Dense<double>>(steps_[0]));
-  const Index width = scratch_rows_ + (stays_sparse ? -2 * inputs_ : inputs_) + 2 * outputs_ + 1;
+  const Index width =
+      scratch_rows_ + (x.sparse() && takes_sparse_ ? 0 : 2 * inputs_) + 2 * outputs_ + 1;
   // Small layers' blocks stay in L1. Large layers want more rows for each pass over their weights.
   const Index block_rows = width > 1 << 16 ? 16 : cost_ < 1 << 13 ? 64 : 96;
   const Index blocks = ceil_div(x.rows, block_rows);

@@ -1,13 +1,14 @@
 // A prediction is a list of plain steps. This runs such a list, block by block.
 //
 // A dense layer computes in the precision of its weights. Every other step takes the precision of
-// the next dense layer, or after the last one, of the output.
+// the next dense layer, or after the last one, of the output. A sum of members gets float64 inputs.
 #pragma once
 
 #include <memory>
 #include <variant>
 #include <vector>
 
+#include "core/features.hpp"
 #include "core/table.hpp"
 
 namespace pyneuro {
@@ -26,6 +27,9 @@ class Predictor {
   void add_dense(const T* weights, const T* bias, Index outputs);  // weights: inputs x outputs
   void add_activation(Activation activation);
   void add_softmax();
+  void add_features(const Features& features);
+  // The weighted sum of the members' outputs. They are shared, and must gain no further steps.
+  void add_sum(std::vector<std::shared_ptr<Predictor>> members, std::vector<double> weights);
 
   // Both may be called from many threads at once. They return false if an input is not finite, or
   // too large to compute with.
@@ -46,7 +50,12 @@ class Predictor {
     Finish finish;
   };
   struct Softmax {};
-  using Step = std::variant<Rescale, Dense<float>, Dense<double>, Activation, Softmax>;
+  struct Sum {
+    std::vector<std::shared_ptr<Predictor>> members;
+    std::vector<double> weights;
+  };
+  using Step =
+      std::variant<Rescale, Dense<float>, Dense<double>, Activation, Softmax, Features, Sum>;
 
  private:
   class Pass;
@@ -56,7 +65,9 @@ class Predictor {
 
   Index inputs_, outputs_;
   Index cost_ = 0;
-  Index scratch_rows_ = 0;  // an upper bound on the rows of all the blocks of one pass
+  // An upper bound on the rows of all the blocks of one pass, but for those that hold the inputs.
+  Index scratch_rows_ = 0;
+  bool takes_sparse_ = false;  // whether sparse inputs go straight into dense layers
   std::vector<Step> steps_;
 };
 

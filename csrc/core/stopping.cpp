@@ -7,8 +7,9 @@
 namespace pyneuro {
 
 const char* name_of(StopReason reason) {
-  static const char* const names[] = {"max_iter",   "max_fun",  "goal",        "plateau",
-                                      "validation", "gradient", "no_progress", "diverged"};
+  static const char* const names[] = {"max_iter", "max_fun",    "time_limit", "goal",
+                                      "plateau",  "validation", "gradient",   "no_progress",
+                                      "damping",  "diverged"};
   return names[static_cast<int>(reason)];
 }
 
@@ -43,7 +44,15 @@ std::optional<StopReason> Monitor<T>::record(double loss, const T* weights, bool
     if (watch_plateau) return StopReason::plateau;
   }
   if (iterations() >= rules_.max_iter) return StopReason::max_iter;
+  if (time_spent() >= 1) return StopReason::time_limit;
   return std::nullopt;
+}
+
+template <class T>
+double Monitor<T>::time_spent() const {
+  if (std::isinf(rules_.seconds)) return 0;
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() /
+         rules_.seconds;
 }
 
 template <class T>

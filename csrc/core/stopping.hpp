@@ -1,6 +1,7 @@
 // The stopping rules that every solver shares, and the record of a run.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <limits>
 #include <optional>
@@ -13,11 +14,13 @@ namespace pyneuro {
 enum class StopReason {
   max_iter,
   max_fun,
+  time_limit,
   goal,         // the loss reached the goal
   plateau,      // the training loss stopped falling
   validation,   // the validation loss stopped falling
   gradient,     // the gradient vanished
   no_progress,  // no step lowers the loss
+  damping,      // no step lowers the loss, however heavily it is damped
   diverged,
 };
 const char* name_of(StopReason reason);
@@ -25,6 +28,7 @@ const char* name_of(StopReason reason);
 struct StopRules {
   Index max_iter = 200;
   Index max_fun = std::numeric_limits<Index>::max();
+  double seconds = std::numeric_limits<double>::infinity();
   double goal = -1;
   double tol = 1e-4;
   bool relative_tol = false;  // for the training loss; for the validation loss it always is
@@ -38,6 +42,7 @@ struct Validation {
 struct History {
   std::vector<double> loss, validation_loss, validation_score;
   Index best_iteration = -1;  // whose weights were restored, if there was a validation set
+  double effective_parameters = 0, penalty = 0;  // as Bayesian regularisation left them
   StopReason reason = StopReason::max_iter;
 };
 
@@ -49,6 +54,7 @@ class Monitor {
   Monitor(const StopRules& rules, Index size, Validator validator);
 
   const StopRules& rules() const { return rules_; }
+  double time_spent() const;  // as a share of the limit
   Index iterations() const { return static_cast<Index>(history_.loss.size()); }
 
   // Notes the end of an iteration, and says if and why the run should end. Only solvers whose loss
@@ -61,6 +67,7 @@ class Monitor {
  private:
   const StopRules rules_;
   const Validator validator_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Buffer<T> best_weights_;
   double best_ = std::numeric_limits<double>::infinity();
   Index stalled_ = 0;

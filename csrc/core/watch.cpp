@@ -28,12 +28,13 @@ Watch* Watch::current() { return state.watch; }
 void Watch::adopt(Watch* watch) { state.watch = watch; }
 
 void Watch::poll() {
+  if (outer_) outer_->poll();
   if (cancelled_.load(std::memory_order_relaxed)) throw Cancelled{};
   if (std::this_thread::get_id() != owner_ || Clock::now() < due_) return;
   try {
     callback_(progress_);
   } catch (...) {
-    cancelled_ = true;
+    cancel();
     throw;
   }
   due_ = Clock::now() + kPeriod;

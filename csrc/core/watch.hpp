@@ -28,7 +28,8 @@ class Watch {
 
   static Watch* current();
   static void adopt(Watch* watch);  // for the pool's threads
-  void poll();
+  void poll();                      // also polls the Watch that this one was made under
+  void cancel() { cancelled_ = true; }
   void report(Progress progress);
 
  private:

@@ -80,6 +80,19 @@ void activate(Activation kind, T* block, T* slope, Index units, Index n, Index s
 }
 
 template <class T>
+void soft_steps(const SoftStep* steps, Index units, const T* in, T* out, Index n, Index stride) {
+  using V = Vec<T>;
+  for (const SoftStep* step = steps; step < steps + units; ++step, out += stride) {
+    const V slope = constant<V>(step->slope), offset = constant<V>(step->offset);
+    const V gain = constant<V>(step->gain), shift = constant<V>(step->shift);
+    const T* const x = in + step->source * stride;
+    for (Index i = 0; i < n; i += kLanes<T>) {
+      store(out + i, fma(gain, tanh(fma(slope, load(x + i), offset)), shift));
+    }
+  }
+}
+
+template <class T>
 PYNEURO_INLINE Vec<T> column_maximum(const T* z, Index units, Index stride) {
   Vec<T> top = load(z);
   for (Index j = 1; j < units; ++j) top = max(top, load(z + j * stride));

@@ -18,6 +18,8 @@ using Index = std::ptrdiff_t;
 
 constexpr Index kBlockAlign = 16;  // elements in the widest vector
 
+constexpr int kPivotColumns = 8;
+
 enum class Activation { identity, logistic, tanh, relu, silu, exp, log_logistic };
 
 // Each loss takes the last layer's sums z and the targets t.
@@ -72,6 +74,17 @@ struct Dots {
   bool add = false;
 };
 
+// out[j] = sum over the terms t of left[t] * right[t][j], column by column, for `count` rows j.
+template <class T>
+struct RowProducts {
+  const T* left;
+  Index left_term;  // the distance between terms
+  const T* right;
+  Index right_term;
+  Index terms, count, n, stride;
+  T* out;
+};
+
 // Copies rows of a table into a block as (x - center) * factor + offset; each may be null.
 // Spare columns of the block repeat the last row.
 template <class T>
@@ -86,6 +99,11 @@ struct Gather {
   const double* center = nullptr;
   const double* factor = nullptr;
   const double* offset = nullptr;
+};
+
+struct SoftStep {
+  Index source;
+  double slope, offset, gain, shift;
 };
 
 // Of one column, over the rows of positive weight.
@@ -148,6 +166,7 @@ struct Kernels {
 
   void (*product)(const Product<T>&);
   void (*dots)(const Dots<T>&);
+  void (*multiply_rows)(const RowProducts<T>&);
   // out (n) = bias + sum over p of x[p] * w[rows[p], :]; null `rows` means 0 to count - 1.
   // It gives the bits that `product` gives.
   void (*combine_rows)(const T* x, const std::int32_t* rows, Index count, const T* w, Index n,
@@ -168,6 +187,8 @@ struct Kernels {
   // In place; also gives f'(z) unless `slope` is null.
   void (*activate)(Activation, T* block, T* slope, Index units, Index n, Index stride);
   void (*softmax)(T* block, Index units, Index n, Index stride);
+  // Row j of `out` is gain * tanh(slope * (row `source` of `in`) + offset) + shift.
+  void (*soft_steps)(const SoftStep*, Index units, const T* in, T* out, Index n, Index stride);
   // The row of each column's first maximum.
   void (*argmax)(const T* block, Index units, Index n, Index stride, T* out);
   // Zeroes a share of the values and their slopes, and scales the rest up. The choice is a hash of
@@ -182,6 +203,12 @@ struct Kernels {
   void (*blend)(T a, const T* x, T b, const T* y, T* out, Index n);  // out = a x + b y
   void (*momentum_step)(const Update<T>&);
   void (*adam_step)(const Update<T>&);
+
+  // For float64 only. Factors kPivotColumns contiguous columns with partial pivoting, leaving the
+  // multipliers negated. `rows` is a multiple of kPivotColumns.
+  void (*pivot_columns)(T* a, Index rows, Index stride, Index* pivots);
+  // Applies the top square of those multipliers to as many rows of further columns.
+  void (*eliminate_top)(const T* multipliers, T* columns, Index count, Index stride);
 
   double (*online)(const Online<T>&);  // returns the weighted sum of the losses
 };

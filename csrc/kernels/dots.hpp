@@ -1,4 +1,4 @@
-// Dot products between the rows of two blocks: weight gradients and Gram matrices.
+// Products between the rows of two blocks: weight gradients, Gram matrices and tables of pairs.
 #pragma once
 
 #include "kernels/vector.hpp"
@@ -68,6 +68,34 @@ void dots(const Dots<T>& d) {
       });
     }
   }
+}
+
+template <int N, class T>
+PYNEURO_INLINE void multiply_rows_tile(const RowProducts<T>& p, Index i) {
+  Vec<T> first[N];
+  PYNEURO_UNROLL
+  for (int v = 0; v < N; ++v) first[v] = load(p.left + i + v * kLanes<T>);
+  for (Index at = i; at < p.count * p.stride; at += p.stride) {
+    Vec<T> acc[N];
+    PYNEURO_UNROLL
+    for (int v = 0; v < N; ++v) acc[v] = first[v] * load(p.right + at + v * kLanes<T>);
+    for (Index t = 1; t < p.terms; ++t) {
+      const T *left = p.left + t * p.left_term + i, *right = p.right + t * p.right_term + at;
+      PYNEURO_UNROLL
+      for (int v = 0; v < N; ++v)
+        acc[v] = fma(load(left + v * kLanes<T>), load(right + v * kLanes<T>), acc[v]);
+    }
+    PYNEURO_UNROLL
+    for (int v = 0; v < N; ++v) store(p.out + at + v * kLanes<T>, acc[v]);
+  }
+}
+
+template <class T>
+void multiply_rows(const RowProducts<T>& products) {
+  const RowProducts<T> p = products;  // a copy that no store can alias
+  Index i = 0;
+  for (; i + 4 * kLanes<T> <= p.n; i += 4 * kLanes<T>) multiply_rows_tile<4>(p, i);
+  for (; i < p.n; i += kLanes<T>) multiply_rows_tile<1>(p, i);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "kernels/layout.hpp"
 #include "kernels/losses.hpp"
 #include "kernels/online.hpp"
+#include "kernels/pivoting.hpp"
 #include "kernels/product.hpp"
 #include "kernels/updates.hpp"
 
@@ -15,6 +16,7 @@ constexpr Kernels<T> kTable = {
     .lanes = kLanes<T>,
     .product = product<T>,
     .dots = dots<T>,
+    .multiply_rows = multiply_rows<T>,
     .combine_rows = combine_rows<T>,
     .spread_rows = spread_rows<T>,
     .gather = gather<T>,
@@ -22,6 +24,7 @@ constexpr Kernels<T> kTable = {
     .summarise = summarise<T>,
     .activate = activate<T>,
     .softmax = softmax<T>,
+    .soft_steps = soft_steps<T>,
     .argmax = argmax<T>,
     .dropout = dropout<T>,
     .loss = loss<T>,
@@ -29,6 +32,8 @@ constexpr Kernels<T> kTable = {
     .blend = blend<T>,
     .momentum_step = momentum_step<T>,
     .adam_step = adam_step<T>,
+    .pivot_columns = pivot_columns<T>,
+    .eliminate_top = eliminate_top<T>,
     .online = online<T>,
 };
 

@@ -88,7 +88,9 @@ __attribute__((noinline)) void product_panel(const Product<T>& p, const T* a, In
 template <class T>
 void product_slab(const Product<T>& p) {
   // Far-apart columns of A would share a few cache sets, so each panel of them is copied together.
-  const bool pack = p.a_row == 1 && p.k * p.a_col > 4096 && p.n > 2 * kTileVectors * kLanes<T>;
+  const Index step = p.a_col * Index{sizeof(T)};
+  const bool pack = p.a_row == 1 && (step == 256 || step >= 512) && p.k * p.a_col > 4096 &&
+                    p.n > 2 * kTileVectors * kLanes<T>;
   for (Index i = 0; i < p.m;) {
     const Index left = p.m - i;
     const Index rows = left <= kTileRows ? left : least(kTileRows, (left + 1) / 2);

@@ -1,5 +1,6 @@
 #include "nets/backprop.hpp"
 
+#include "core/linalg/row_products.hpp"
 #include "core/watch.hpp"
 
 namespace pyneuro {
@@ -9,14 +10,16 @@ Backprop<T>::Backprop(const Network& network, const Dataset& data, Index capacit
     : network_(network),
       data_(data),
       stride_(block_stride<T>(capacity)),
+      raw_(data.features ? data.x.cols * stride_ : 0),
       targets_(network.outputs() * stride_),
-      sample_weights_(stride_),
-      ones_(stride_) {
-  std::fill_n(ones_.data(), stride_, T{1});
-  values_.emplace_back(data.stays_sparse() ? 0 : network.inputs() * stride_);
+      sample_weights_(stride_) {
+  const auto add_values = [&](Index units) {
+    std::fill_n(&values_.emplace_back((units + 1) * stride_)[units * stride_], stride_, T{1});
+  };
+  add_values(data.stays_sparse() ? 0 : network.inputs());
   Index widest = 0;
   for (const Layer& layer : network.layers) {
-    values_.emplace_back(layer.outputs * stride_);
+    add_values(layer.outputs);
     widest = std::max(widest, layer.outputs);
     if (&layer == &network.layers.back()) break;
     slopes_.emplace_back(layer.outputs * stride_);
@@ -26,13 +29,15 @@ Backprop<T>::Backprop(const Network& network, const Dataset& data, Index capacit
 }
 
 template <class T>
-bool Backprop<T>::forward(const T* weights, Rows rows, bool for_backward, Dropout dropout) {
+bool Backprop<T>::forward(const T* weights, Rows rows, Keep keep, Dropout dropout) {
   rows_ = rows, n_ = round_up(rows.count, k_.lanes);
   // ReLU's slope can be read off its value, so it is fused into the products both ways.
-  const bool fused = network_.activation == Activation::relu && dropout.share == 0;
-  has_slopes_ = for_backward && !fused;
-  bool finite =
-      data_.stays_sparse() || load_block(data_.x, rows, data_.x_scaling, input(0), stride_);
+  const bool fused =
+      network_.activation == Activation::relu && dropout.share == 0 && keep != Keep::slopes;
+  has_slopes_ = keep != Keep::nothing && !fused;
+  T* const loaded = data_.features ? raw_.data() : input(0);
+  bool finite = data_.stays_sparse() || load_block(data_.x, rows, data_.x_scaling, loaded, stride_);
+  if (data_.features) data_.features->apply(loaded, input(0), n_, stride_);
   for (Index l = 0; l < network_.depth(); ++l) {
     const Layer& layer = network_.layers[l];
     const T *matrix = weights + layer.matrix, *bias = weights + layer.bias;
@@ -94,19 +99,9 @@ void Backprop<T>::matrix_gradient(Index l, T* gradient, bool add) {
     }
     return;
   }
-  // With the deltas transposed, vectors run along the outputs and no lanes need summing. That pays
-  // once enough inputs share the transpose; outputs beyond whole vectors are left to `dots`.
-  const Index wide = layer.inputs >= 32 ? layer.outputs / (2 * k_.lanes) * 2 * k_.lanes : 0;
-  if (wide) {
-    const Index stride = block_stride<T>(wide);
-    k_.scatter(delta(l), stride_, n_, wide, row_major_.data(), stride);
-    k_.product({layer.inputs, wide, rows_.count, input(l), stride_, 1, row_major_.data(), stride,
-                gradient, layer.outputs, add ? Start::add : Start::zero});
-  }
-  if (wide < layer.outputs) {
-    k_.dots({layer.inputs, layer.outputs - wide, n_, input(l), stride_, delta(l) + wide * stride_,
-             stride_, gradient + wide, layer.outputs, add});
-  }
+  row_products<T>({layer.inputs, layer.outputs, n_, input(l), stride_, delta(l), stride_, gradient,
+                   layer.outputs, add},
+                  rows_.count, row_major_.data());
 }
 
 template <class T>
@@ -115,8 +110,8 @@ void Backprop<T>::backward(const T* weights, T* gradient, bool add) {
     const Layer& layer = network_.layers[l];
     if (l > 0) propagate(weights, l);
     matrix_gradient(l, gradient + layer.matrix, add);
-    k_.dots({1, layer.outputs, n_, ones_.data(), 0, delta(l), stride_, gradient + layer.bias,
-             layer.outputs, add});
+    k_.dots({1, layer.outputs, n_, outputs() + network_.outputs() * stride_, 0, delta(l), stride_,
+             gradient + layer.bias, layer.outputs, add});
   }
 }
 

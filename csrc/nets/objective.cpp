@@ -72,7 +72,7 @@ Sums<T> NetworkObjective<T>::accumulate(const T* weights, Rows rows, Rows upcomi
   const double loss =
       sum_over_blocks(rows, parts, [&](Backprop<T>& pass, Range block, Index part, bool first) {
         T* const gradient = gradients_.data() + part * part_stride_;
-        pass.forward(weights, rows.slice(block.first, block.count), true,
+        pass.forward(weights, rows.slice(block.first, block.count), Keep::for_backward,
                      {options_.dropout, noise, block.first});
         pass.load_targets();
         if (block.first < upcoming.count) {
@@ -102,12 +102,12 @@ double NetworkObjective<T>::evaluate(const T* weights, T* gradient) {
     k.blend(T(penalty() / all.count), weights, 1, gradient, gradient, penalised());
     loss = sums.loss;
   } else {
-    loss = sum_over_blocks(all, parts_for(all.count),
-                           [&](Backprop<T>& pass, Range block, Index, bool) {
-                             pass.forward(weights, all.slice(block.first, block.count), false);
-                             pass.load_targets();
-                             return pass.loss(options_.loss);
-                           });
+    loss = sum_over_blocks(
+        all, parts_for(all.count), [&](Backprop<T>& pass, Range block, Index, bool) {
+          pass.forward(weights, all.slice(block.first, block.count), Keep::nothing);
+          pass.load_targets();
+          return pass.loss(options_.loss);
+        });
   }
   return (loss + penalty() / 2 * k.dot(weights, weights, penalised())) / all.count;
 }
@@ -119,7 +119,7 @@ Validation NetworkObjective<T>::validate(const T* weights) {
   std::vector<Score> scores(parts, Score(options_.loss.kind, network_.outputs()));
   const double loss =
       sum_over_blocks(all, parts, [&](Backprop<T>& pass, Range block, Index part, bool) {
-        pass.forward(weights, all.slice(block.first, block.count), false);
+        pass.forward(weights, all.slice(block.first, block.count), Keep::nothing);
         pass.load_targets();
         scores[part].add(pass.outputs(), pass.targets(), pass.sample_weights(), block.count,
                          pass.stride(), data_.labels != nullptr);

@@ -31,7 +31,9 @@ class NetworkObjective final : public RowObjective<T> {
 
   double evaluate(const T* weights, T* gradient) override;
   Sums<T> accumulate(const T* weights, Rows rows, Rows upcoming, std::uint64_t noise) override;
-  bool can_descend_online() const override { return !data_.x.sparse() && options_.dropout == 0; }
+  bool can_descend_online() const override {
+    return !data_.x.sparse() && !data_.features && options_.dropout == 0;
+  }
   double descend_online(T* weights, Rows rows, const OnlineStep<T>& step) override;
 
   // The mean loss without the penalty, and the accuracy or the mean R^2.

@@ -4,14 +4,26 @@
 #include "core/pool.hpp"
 #include "core/solvers/full_batch.hpp"
 #include "core/watch.hpp"
+#include "nets/curvature.hpp"
 
 namespace pyneuro {
 namespace {
 
 template <class T>
-StopReason solve(NetworkObjective<T>& objective, T* weights, MinibatchState<T>& state,
-                 const TrainOptions& options, Monitor<T>& monitor) {
+StopReason solve(const Network& network, const Dataset& data, T* weights, MinibatchState<T>& state,
+                 Evidence& evidence, const TrainOptions& options, Monitor<T>& monitor) {
+  const Index rows = data.rows.count;
+  NetworkObjective<T> objective(
+      network, data, options.loss,
+      options.solver <= Solver::adam ? options.minibatch.batch_size : rows);
   switch (options.solver) {
+    case Solver::lm:
+    case Solver::bayes:
+      // Weights count as repeats, unless they are so small that they can only be relative.
+      return minimize_lm(objective, *make_curvature<T>(network, data, options.loss.loss), weights,
+                         rows * std::max(data.mean_weight, 1.0), objective.penalty() / rows,
+                         options.damping, options.solver == Solver::bayes ? &evidence : nullptr,
+                         monitor);
     case Solver::rprop:
       return minimize_rprop(objective, weights, monitor);
     case Solver::scg:
@@ -28,7 +40,7 @@ StopReason solve(NetworkObjective<T>& objective, T* weights, MinibatchState<T>& 
 }  // namespace
 
 void check_fit(const Network& network, const Dataset& data) {
-  require(data.x.cols == network.inputs() && data.outputs == network.outputs(),
+  require(data.inputs() == network.inputs() && data.outputs == network.outputs(),
           "the data's columns do not match the network");
   require(data.rows.count > 0 && data.mean_weight > 0, "there are no rows of positive weight");
 }
@@ -38,10 +50,9 @@ History train(const Network& network, T* weights, MinibatchState<T>& state, cons
               const Dataset* validation, const TrainOptions& options) {
   check_fit(network, data);
   require(options.minibatch.batch_size > 0, "the batch size must be positive");
+  require(options.damping.mu > 0 && options.damping.increase > 1,
+          "the damping must be able to rise");
   const FloatMode mode(FloatMode::flushing_denormals());
-  const Index batch_size =
-      options.solver <= Solver::adam ? options.minibatch.batch_size : data.rows.count;
-  NetworkObjective<T> objective(network, data, options.loss, batch_size);
 
   std::optional<NetworkObjective<T>> held_out;
   typename Monitor<T>::Validator validator;
@@ -57,8 +68,12 @@ History train(const Network& network, T* weights, MinibatchState<T>& state, cons
   const Buffer<T> aligned(weights, n), first(state.first, state.first ? n : 0),
       second(state.second, state.second ? n : 0);
   MinibatchState<T> working{first.data(), second.data(), state.steps, state.rows_seen};
-  History history =
-      monitor.finish(solve(objective, aligned.data(), working, options, monitor), aligned.data());
+  const LossKind loss = options.loss.loss.kind;
+  Evidence evidence{network.outputs(), loss != LossKind::softmax && loss != LossKind::logistic};
+  const StopReason reason =
+      solve(network, data, aligned.data(), working, evidence, options, monitor);
+  History history = monitor.finish(reason, aligned.data());
+  history.effective_parameters = evidence.effective_parameters, history.penalty = evidence.penalty;
   std::copy_n(aligned.data(), n, weights);
   std::copy_n(first.data(), first.size(), state.first);
   std::copy_n(second.data(), second.size(), state.second);
@@ -88,7 +103,7 @@ bool input_gradients(const Network& network, const double* weights, const Table&
     const auto [first, count] = part_of(x.rows, tasks, task, kRows);
     for (Index row = first; row < first + count; row += kRows) {
       const Index rows = std::min(kRows, first + count - row);
-      if (!pass.forward(weights, {nullptr, row, rows}, true)) finite = false;
+      if (!pass.forward(weights, {nullptr, row, rows}, Keep::for_backward)) finite = false;
       for (Index output = 0; output < outputs; ++output) {
         std::fill_n(pass.outputs(), outputs * stride, 0.0);
         std::fill_n(pass.outputs() + output * stride, stride, 1.0);

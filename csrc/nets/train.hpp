@@ -1,18 +1,20 @@
 // Trains a network with any solver.
 #pragma once
 
+#include "core/solvers/levenberg_marquardt.hpp"
 #include "core/solvers/minibatch.hpp"
 #include "nets/objective.hpp"
 
 namespace pyneuro {
 
-enum class Solver { sgd, adam, rprop, scg, lbfgs };
+enum class Solver { sgd, adam, rprop, scg, lbfgs, lm, bayes };
 
 struct TrainOptions {
   Solver solver = Solver::adam;
   LossOptions loss;
   StopRules stop;
   MinibatchOptions minibatch;
+  DampingOptions damping;
 };
 
 // Throws unless the data has rows, and the network's inputs and outputs.

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
-Report: TypeAlias = Callable[[int, float], None]  # iterations done, and the latest loss
+Report: TypeAlias = Callable[..., None]  # (done, loss=None, total=None)
 
 
 @contextmanager
-def progress_bar(label: str, total: int, *, shown: bool) -> Iterator[Report | None]:
+def progress_bar(label: str, total: int | None = None, *, shown: bool) -> Iterator[Report | None]:
     """Yield the function that moves a bar on standard error, or None if none is shown."""
     if not shown:
         yield None
@@ -27,6 +27,9 @@ def progress_bar(label: str, total: int, *, shown: bool) -> Iterator[Report | No
         redirect_stderr=False,
     ) as bar:
         task = bar.add_task("", total=total)
-        yield lambda done, loss: bar.update(
-            task, completed=done, description=f"loss {loss:.5g}" if done else ""
-        )
+
+        def report(done: int, loss: float | None = None, total: int | None = None) -> None:
+            text = f"loss {loss:.5g}" if done and loss is not None else ""
+            bar.update(task, completed=done, total=total, description=text)
+
+        yield report

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from pyneuro import _core
-from pyneuro._base.types import Array, Floats
+from pyneuro._base.types import Array, Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,30 @@ class Unscale:
     offset: Floats
 
 
-Step: TypeAlias = Scale | Dense | Activate | Softmax | Unscale
+@dataclass(frozen=True)
+class Features:
+    """Output j is `gain[j] * tanh(slope[j] * x[source[j]] + offset[j]) + shift[j]`."""
+
+    source: Indices
+    slope: Floats
+    offset: Floats
+    gain: Floats
+    shift: Floats
+
+    def native(self, n_inputs: int) -> _core.Features:
+        constants = np.array([self.slope, self.offset, self.gain, self.shift])
+        return _core.Features(self.source, constants, n_inputs)
+
+
+@dataclass(frozen=True)
+class Sum:
+    """The weighted sum of what each member's steps make of x."""
+
+    members: "list[list[Step]]"
+    weights: list[float]
+
+
+Step: TypeAlias = Scale | Features | Dense | Activate | Sum | Softmax | Unscale
 
 
 def compile_steps(n_inputs: int, steps: Iterable[Step]) -> _core.Predictor:
@@ -62,6 +85,10 @@ def compile_steps(n_inputs: int, steps: Iterable[Step]) -> _core.Predictor:
                 predictor.add_dense(np.ascontiguousarray(weights), np.ascontiguousarray(bias))
             case Activate(function):
                 predictor.add_activation(function)
+            case Features():
+                predictor.add_features(step.native(predictor.outputs))
+            case Sum(members, weights):
+                predictor.add_sum([compile_steps(predictor.outputs, m) for m in members], weights)
             case Softmax():
                 predictor.add_softmax()
             case Unscale(factor, offset):

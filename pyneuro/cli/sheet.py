@@ -1,5 +1,6 @@
 """A user's file, from which the commands take columns as numbers or as labels."""
 
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ _TRUTH = {"true": 1, "false": 0}
 
 
 def fold(text: Any) -> str:
-    """Names and labels match whatever their letter case and spacing."""
-    return " ".join(str(text).casefold().split())
+    """Names and labels match whatever their letter case, spacing and way of storing accents."""
+    return " ".join(unicodedata.normalize("NFC", str(text)).casefold().split())
 
 
 def listing(names: Any) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 
 from pyneuro._base.parameters import (
+    AUTO,
     COUNT,
     DTYPE,
     NOT_NEGATIVE,
@@ -17,30 +18,35 @@ from pyneuro._base.parameters import (
     SCALE,
     SHARE,
     native_count,
+    resolve,
 )
 from pyneuro._base.randomness import RandomState
 from pyneuro.nets._problem import Problem
-from pyneuro.nets._training import Plan, TrainedNetwork
+from pyneuro.nets._training import GAUSS_NEWTON, Plan, TrainedNetwork
 
 MINIBATCH = ("sgd", "adam")
-FULL_BATCH = ("rprop", "scg", "lbfgs")
+FULL_BATCH = ("rprop", "scg", "lbfgs", *GAUSS_NEWTON)
 
+_DAMPING = ("mu", "mu_dec", "mu_inc", "mu_max")
 # Parameters that only some solvers use. Setting one for another solver is never silently ignored.
 _USED_BY = {
     **dict.fromkeys(("batch_size", "learning_rate", "learning_rate_init", "power_t"), MINIBATCH),
     **dict.fromkeys(("dropout", "weight_decay"), MINIBATCH),
     **dict.fromkeys(("momentum", "nesterovs_momentum"), ("sgd",)),
     **dict.fromkeys(("beta_1", "beta_2", "epsilon"), ("adam",)),
+    **dict.fromkeys(_DAMPING, GAUSS_NEWTON),
     "max_fun": FULL_BATCH,
+    "alpha": (*MINIBATCH, "rprop", "scg", "lbfgs", "lm"),
 }
 # These are refused. scikit-learn's own only warn, since its scripts and grids pass them freely.
-_REFUSED_IF_UNUSED = ("dropout", "weight_decay")
+_REFUSED_IF_UNUSED = ("dropout", "weight_decay", *_DAMPING)
 
 PARAMETERS_DOC = """hidden_layer_sizes : int or sequence of int, default=(100,)
         Units in each hidden layer. `()` gives a linear model.
     activation : {"relu", "tanh", "logistic", "silu", "identity"}, default="relu"
-    solver : {"adam", "sgd", "rprop", "scg", "lbfgs"}, default="adam"
-        "sgd" is plain backpropagation with momentum. The last three use all rows for each step.
+    solver : {"adam", "sgd", "rprop", "scg", "lbfgs", "lm", "bayes"}, default="adam"
+        "sgd" is plain backpropagation with momentum. From "rprop" on, each step uses all rows.
+        "lm" is Levenberg-Marquardt, and "bayes" is that with `alpha` estimated from the data.
     alpha : float, default=1e-4
         L2 penalty on the weights: `alpha / 2 * |w|^2` is added to each batch's summed loss.
     batch_size : int, "auto" or "full", default="auto"
@@ -55,11 +61,13 @@ PARAMETERS_DOC = """hidden_layer_sizes : int or sequence of int, default=(100,)
         Most epochs, or steps of a full-batch solver.
     shuffle : bool, default=True
     random_state : int, RandomState or None, default=None
-    tol : float, default=1e-4
+    tol : float or "auto", default="auto"
         The least gain that counts: in the training loss, or as a share of the validation loss.
-        Full-batch solvers stop once no entry of the gradient is larger.
-    n_iter_no_change : int, default=10
-        Stop after more iterations than this without such a gain.
+        Full-batch solvers stop once no entry of the gradient is larger. "auto" is 1e-4, and for
+        "lm" and "bayes" 1e-7.
+    n_iter_no_change : int or "auto", default="auto"
+        Stop after more iterations than this without such a gain. "auto" is 10, and for "lm" and
+        "bayes" 5. "adam" and "sgd" wait longer if fewer than 45 rows are held out.
     goal : float or None, default=None
         Stop once the training loss is this low.
     early_stopping : bool, default=False
@@ -79,6 +87,8 @@ PARAMETERS_DOC = """hidden_layer_sizes : int or sequence of int, default=(100,)
         Each step shrinks the weights by this times the learning rate, as in AdamW.
     dropout : float, default=0
         The share of hidden units that is silenced for each training row.
+    mu, mu_dec, mu_inc, mu_max : float, default=1e-3 (5e-3 for "bayes"), 0.1, 10, 1e10
+        Levenberg-Marquardt's first damping, its factors after a good and a bad step, and its limit.
     init : {"glorot", "he", "lecun", "nguyen_widrow"}, default="glorot"
     scale : {"auto", "standard", "minmax"}, None or a fitted scaler, default="auto"
         "auto" standardises dense inputs and leaves sparse ones alone; "minmax" maps to [-1, 1].
@@ -93,7 +103,10 @@ ATTRIBUTES_DOC = """coefs_, intercepts_ : list of ndarray
     validation_loss_curve_, validation_scores_ : list of float, or None
     n_iter_ : int
     stop_reason_ : str
-        "goal", "plateau", "validation", "gradient", "no_progress", "max_iter" or "max_fun".
+        "goal", "plateau", "validation", "gradient", "no_progress", "damping", "max_iter" or
+        "max_fun".
+    effective_parameters_, alpha_ : float
+        With solver "bayes": how many weights the data determine, and the penalty that it chose.
     scaling_ : Scaling or None"""
 
 
@@ -111,8 +124,8 @@ class MLPParameters(TrainedNetwork):
     max_iter: int = 200
     shuffle: bool = True
     random_state: RandomState = None
-    tol: float = 1e-4
-    n_iter_no_change: float = 10
+    tol: float | str = "auto"
+    n_iter_no_change: float | str = "auto"
     goal: float | None = None
     early_stopping: bool = False
     validation_fraction: float = 0.1
@@ -126,6 +139,10 @@ class MLPParameters(TrainedNetwork):
     max_fun: int = 15000
     weight_decay: float = 0.0
     dropout: float = 0.0
+    mu: float | str = "auto"
+    mu_dec: float = 0.1
+    mu_inc: float = 10.0
+    mu_max: float = 1e10
     init: str = "glorot"
     scale: Any = "auto"
     dtype: Any = "auto"
@@ -144,8 +161,8 @@ class MLPParameters(TrainedNetwork):
         "max_iter": [COUNT],
         "shuffle": ["boolean"],
         "random_state": ["random_state"],
-        "tol": [NOT_NEGATIVE],
-        "n_iter_no_change": [COUNT, Options(Real, {np.inf})],
+        "tol": [NOT_NEGATIVE, AUTO],
+        "n_iter_no_change": [COUNT, Options(Real, {np.inf}), AUTO],
         "goal": [NOT_NEGATIVE, None],
         "early_stopping": ["boolean"],
         "validation_fraction": [SHARE],
@@ -159,6 +176,10 @@ class MLPParameters(TrainedNetwork):
         "max_fun": [COUNT],
         "weight_decay": [NOT_NEGATIVE],
         "dropout": [SHARE],
+        "mu": [POSITIVE, AUTO],
+        "mu_dec": [Interval(Real, 0, 1, closed="right")],
+        "mu_inc": [Interval(Real, 1, None, closed="neither")],
+        "mu_max": [POSITIVE],
         "init": [StrOptions({"glorot", "he", "lecun", "nguyen_widrow"})],
         "scale": SCALE,
         "dtype": DTYPE,
@@ -176,10 +197,10 @@ class MLPParameters(TrainedNetwork):
             "solver": self.solver,
             "loss": loss,
             "loss_parameter": loss_parameter,
-            "alpha": self.alpha,
+            "alpha": 0 if self.solver == "bayes" else self.alpha,
             "max_iter": native_count(self.max_iter),
-            "tol": self.tol,
-            "patience": native_count(self.n_iter_no_change),
+            "tol": resolve(self.tol, 1e-7 if self.solver in GAUSS_NEWTON else 1e-4),
+            "patience": native_count(resolve(self.n_iter_no_change, self._usual_patience(problem))),
             "goal": -1 if self.goal is None else self.goal,
         }
         if self.solver in MINIBATCH:
@@ -200,17 +221,33 @@ class MLPParameters(TrainedNetwork):
             }
         else:
             options["max_fun"] = native_count(self.max_fun)
+        if self.solver in GAUSS_NEWTON:
+            options |= {name: getattr(self, name) for name in _DAMPING}
+            options["mu"] = resolve(self.mu, 1e-3 if self.solver == "lm" else 5e-3)
+            if options["mu"] > self.mu_max:
+                raise ValueError(f"mu={options['mu']} exceeds mu_max={self.mu_max}.")
+            if loss == "quantile":
+                raise ValueError(f"loss='quantile' has no curvature for solver={self.solver!r}.")
         automatic = np.float32 if self.solver in MINIBATCH else np.float64
         return Plan(
             hidden=hidden,
             activation=self.activation,
             out_activation=out_activation,
-            dtype=automatic if self.dtype == "auto" else self.dtype,
+            dtype=resolve(self.dtype, automatic),
             init=self.init,
             init_range=0,
             validation_fraction=self.validation_fraction if self.early_stopping else 0,
             options=options,
         )
+
+    def _usual_patience(self, problem: Problem) -> float:
+        if self.solver in GAUSS_NEWTON:
+            return 5  # MATLAB stops at the sixth failure
+        if not (self.early_stopping and self.solver in MINIBATCH):
+            return 10
+        # The loss of a handful of rows wanders for many epochs before it falls again.
+        held_out = max(self.validation_fraction * problem.n_rows, 10)
+        return 10 * max(45 / held_out, 1) ** 2
 
     def _check_combinations(self, hidden: list[int]) -> None:
         for name, solvers in _USED_BY.items():
@@ -218,7 +255,7 @@ class MLPParameters(TrainedNetwork):
             if self.solver not in solvers and value != getattr(MLPParameters, name):
                 message = (
                     f"{name}={value!r} has no effect with solver={self.solver!r}. It is for "
-                    f"{' and '.join(map(repr, solvers))}."
+                    f"{', '.join(map(repr, solvers))}."
                 )
                 if name in _REFUSED_IF_UNUSED:
                     raise ValueError(message)

@@ -1,13 +1,12 @@
 """A fitted feed-forward network: its layers in the user's units, and how it predicts."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
 
 from pyneuro import _core
 from pyneuro._base.model import Model
+from pyneuro._base.predictions import Classifier, Regressor
 from pyneuro._base.scaling import Scaling, native_scaling
 from pyneuro._base.steps import (
     Activate,
@@ -20,6 +19,8 @@ from pyneuro._base.steps import (
     compile_steps,
 )
 from pyneuro._base.types import Array, Data, Floats
+
+MAX_WEIGHTS = 500_000_000
 
 
 def split_layers(sizes: list[int], weights: Array) -> list[Dense]:
@@ -43,7 +44,28 @@ class Network(Model):
     out_activation_: str
     _sizes_: list[int]  # from the inputs to the outputs
     _activation_: str
+    _seed_: int
     _weights_: Array  # flat, and in scaled units
+
+    def _take_shape(
+        self, hidden: list[int], outputs: int, activation: str, out_activation: str, resume: bool
+    ) -> _core.Network:
+        """Record the shape of the network that is about to be fitted."""
+        sizes = [self.n_features_in_, *map(int, hidden), outputs]
+        network = _core.Network(sizes, activation)
+        if network.size > MAX_WEIGHTS:
+            raise ValueError(
+                f"A network of sizes {sizes} has {network.size:,} weights. The limit is "
+                f"{MAX_WEIGHTS:,}."
+            )
+        shape = (sizes, activation, out_activation)
+        if resume and shape != (known := (self._sizes_, self._activation_, self.out_activation_)):
+            raise ValueError(
+                "Training cannot continue with other layer sizes, activation or kind of output: "
+                f"the model has {known}, and is now asked for {shape}."
+            )
+        self._sizes_, self._activation_, self.out_activation_ = shape
+        return network
 
     @property
     def coefs_(self) -> list[Floats]:
@@ -113,11 +135,8 @@ class Network(Model):
         return gradients
 
 
-class NetworkClassifier(ClassifierMixin, Network):
+class NetworkClassifier(Classifier, Network):
     """Predictions from a network with an output for each class or label, or one for two classes."""
-
-    classes_: Array
-    _multilabel_: bool
 
     def _output_steps(self, last: Dense) -> list[Step]:
         if self._multilabel_:
@@ -128,23 +147,11 @@ class NetworkClassifier(ClassifierMixin, Network):
             return [last, Softmax()]
         return [last, Activate("log_logistic"), Softmax()]  # the sigmoids, divided by their sum
 
-    def predict(self, X: Data) -> Array:
-        """The likeliest class of each row, or for multi-label data, a table of 0 and 1."""
-        predictor = self._predictor
-        if self._multilabel_:
-            return (self._apply(predictor.run, X, True, False) > 0.5).astype(np.int64)
-        return self.classes_[self._apply(predictor.classify, X)]
 
-    def predict_proba(self, X: Data) -> Array:
-        """Probabilities, of shape (n_samples, n_classes). They are float32 if X is."""
-        return self._apply(self._predictor.run, X, True, False)
-
-
-class NetworkRegressor(RegressorMixin, Network):
+class NetworkRegressor(Regressor, Network):
     """Predictions from a network with an output for each target."""
 
     target_scaling_: Scaling | None
-    _float32_targets_: bool
 
     def _output_steps(self, last: Dense) -> list[Step]:
         steps: list[Step] = [last, Activate(self.out_activation_)]
@@ -159,15 +166,3 @@ class NetworkRegressor(RegressorMixin, Network):
         if self.out_activation_ == "exp":
             return Dense(layer.weights, layer.bias + np.log(spread))
         return Dense(layer.weights * spread, layer.bias * spread + self.target_scaling_.center)
-
-    def predict(self, X: Data) -> Array:
-        """Targets, of shape (n_samples,) or (n_samples, n_targets).
-
-        They are float32 only if X is, and the training targets were.
-        """
-        return self._apply(self._predictor.run, X, self._float32_targets_, True)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags

@@ -1,6 +1,6 @@
-"""Turns a user's X and y into the scaled data sets that a network trains on.
+"""Turns a user's X and y into the data sets that a network trains on.
 
-Each function takes the model being fitted, and records on it what it learns: classes and scalings.
+Each function takes the model being fitted, and records on it what it learns of columns and classes.
 With `resume` it checks against that record instead.
 """
 
@@ -17,21 +17,17 @@ from pyneuro._base.checks import (
     check_inputs,
     check_sample_weight,
     native_table,
-    refuse_values,
     require_finite,
 )
-from pyneuro._base.randomness import hold_out
+from pyneuro._base.randomness import draw_seed, hold_out
 from pyneuro._base.scaling import (
-    ColumnSummary,
     Scaling,
-    from_scaler,
     native_scaling,
-    robust_scaling,
 )
+from pyneuro._base.steps import Features
 from pyneuro._base.types import Array, Data, Floats, Indices, Matrix
 
 MIN_ROWS_TO_SCALE = 10  # in the first batch of partial_fit, whose scaling is final
-_LARGEST_INPUT = 1e18  # after scaling; its square must fit a float32
 
 
 @dataclass(frozen=True)
@@ -62,8 +58,23 @@ class Problem:
         weight[self.rows] = 1 if self.weight is None else self.weight[self.rows]
         return weight
 
+    def strata(self, size: int) -> Array:
+        """What a split should balance: the classes, or bands of the first target of `size` rows.
+
+        A few held-out rows that miss the tail of a skewed target would stop training far too soon.
+        """
+        if self.labels is not None:
+            return self.labels
+        bands, rows = np.zeros(len(self.y), np.int16), self.row_numbers
+        count = min(max(len(rows) // size, 1), 100)
+        bands[rows[np.argsort(self.y[rows, 0], kind="stable")]] = (
+            np.arange(len(rows)) * count // len(rows)
+        )
+        return bands
+
     def split(self, share: float, seed: int) -> tuple[Self, Self]:
-        kept, held = hold_out(self.row_numbers, self.labels, share, seed)
+        strata = self.strata(max(round(1 / share), 2))
+        kept, held = hold_out(self.row_numbers, strata, share, seed)
         return replace(self, rows=kept), replace(self, rows=held)
 
     def by_rows(self) -> Self:
@@ -72,22 +83,57 @@ class Problem:
             return self
         return replace(self, X=_core.copy_by_rows(self.X))
 
-    def native(self, model: Any) -> _core.Dataset:
+    def targets(self, model: Any, rows: Indices) -> Floats:
+        """What the output units aim at."""
+        if self.labels is not None:
+            outputs = np.arange(len(model.classes_))[-self.n_outputs :]
+            return np.asarray(self.labels[rows, None] == outputs, np.float64)
+        scaling: Scaling | None = getattr(model, "target_scaling_", None)
+        return (
+            self.y[rows].astype(np.float64) if scaling is None else scaling.transform(self.y[rows])
+        )
+
+    def native(
+        self,
+        scaling: Scaling | None,
+        target_scaling: Scaling | None,
+        *,
+        features: Features | None = None,
+    ) -> _core.Dataset:
         return _core.Dataset(
             native_table(self.X),
-            native_scaling(model.scaling_),
+            native_scaling(scaling),
             self.y,
-            native_scaling(getattr(model, "target_scaling_", None)),
+            native_scaling(target_scaling),
             self.n_outputs,
             self.weight,
             self.rows,
+            None if features is None else features.native(self.X.shape[1]),
         )
+
+    def native_for(self, model: Any, *, in_blocks: bool = False) -> _core.Dataset:
+        """With `in_blocks`, sparse rows are made dense as they are read, as scaled ones are."""
+        scaling = model.scaling_
+        if in_blocks and scaling is None and sparse.issparse(self.X):
+            scaling = Scaling(np.zeros(self.X.shape[1]), np.ones(self.X.shape[1]))
+        return self.native(scaling, getattr(model, "target_scaling_", None))
 
 
 def read_problem(
-    model: Any, X: Data, y: Data, sample_weight: Data, *, resume: bool, classes: Data = None
+    model: Any,
+    X: Data,
+    y: Data,
+    sample_weight: Data,
+    *,
+    resume: bool = False,
+    partial: bool = False,
+    classes: Data = None,
 ) -> Problem:
     """Check the training data. `classes` is `partial_fit`'s list of all that will occur."""
+    if partial and not resume and classes is None and is_classifier(model):
+        raise ValueError("classes must be passed on the first call to partial_fit.")
+    if not resume:
+        model._seed_ = draw_seed(model.random_state)
     X = check_inputs(model, X, reset=not resume)
     weight = check_sample_weight(sample_weight, X.shape[0])
     if not resume and (names := targets.target_names(y)):
@@ -98,7 +144,10 @@ def read_problem(
         encoded = targets.check_numbers(y, X.shape[0])
         if not resume:
             model._float32_targets_ = bool(encoded.dtype == np.float32)
-    return _weighted(model, X, encoded, weight)
+    problem = _weighted(model, X, encoded, weight)
+    if partial and not resume:
+        _require_rows_to_scale(model, problem)
+    return problem
 
 
 def read_validation(model: Any, X: Data, y: Data, training: Problem) -> Problem:
@@ -119,7 +168,7 @@ def read_validation(model: Any, X: Data, y: Data, training: Problem) -> Problem:
 
 
 def _read_classes(model: Any, y: Array, resume: bool, classes: Data) -> Array:
-    multilabel = model.__sklearn_tags__().classifier_tags.multi_label and targets.is_multilabel(y)
+    multilabel = targets.is_multilabel(y)
     if resume and multilabel != model._multilabel_:
         raise ValueError("y cannot change between one column of classes and a table of labels.")
     model._multilabel_ = multilabel
@@ -155,70 +204,7 @@ def _weighted(model: Any, X: Matrix, y: Array, weight: Floats | None) -> Problem
     return Problem(X, y, 1 if len(model.classes_) == 2 else len(model.classes_), weight, rows)
 
 
-def scale_inputs(model: Any, problem: Problem, *, resume: bool) -> Array:
-    """Set `model.scaling_`, and check that X is finite. Returns which columns are not all 0."""
-    X, weight, scale = problem.X, problem.weight_or_zero(), model.scale
-    unscaled = model.scaling_ is None if resume else scale in (None, "auto")
-    if sparse.issparse(X) and unscaled:
-        if not (abs(X.data) < _LARGEST_INPUT).all():
-            refuse_values(model, X)
-        model.scaling_ = None
-        stored = X.data != 0
-        if weight is not None:
-            stored &= np.repeat(weight > 0, np.diff(X.indptr))
-        return np.bincount(X.indices[stored], minlength=X.shape[1]) > 0
-
-    summary = ColumnSummary.of(X, weight)
-    if not np.isfinite(summary.mean).all():
-        refuse_values(model, X)
-    if resume:
-        if model.scaling_ is not None and not model.scaling_.factor.all():
-            model.scaling_ = summary.waken(model.scaling_)
-    elif isinstance(scale, str):
-        model.scaling_ = summary.scaling(scale)
-    else:
-        model.scaling_ = None if scale is None else _given_scaling(model, scale)
-    extremes = np.array([summary.low, summary.high])
-    size = abs(extremes if model.scaling_ is None else model.scaling_.transform(extremes)).max(0)
-    if size.max() >= _LARGEST_INPUT:
-        refuse_values(model, X)
-    return np.asarray(size > 0)
-
-
-def _given_scaling(model: Any, scaler: Any) -> Scaling:
-    scaling = from_scaler(scaler)
-    if len(scaling.center) != model.n_features_in_:
-        raise ValueError(
-            f"scale was fitted on {len(scaling.center)} columns; X has {model.n_features_in_}."
-        )
-    theirs, ours = (getattr(fitted, "feature_names_in_", None) for fitted in (scaler, model))
-    if theirs is not None and ours is not None and not np.array_equal(theirs, ours):
-        raise ValueError("scale was fitted on other columns than X has, or in another order.")
-    return scaling
-
-
-def scale_targets(model: Any, problem: Problem, loss: str, *, resume: bool) -> None:
-    """Set a regressor's `target_scaling_`, in the way that suits its loss."""
-    y, weight = problem.y, problem.weight_or_zero()
-    if loss == "poisson" and (y < 0).any():
-        raise ValueError(f"loss='poisson' needs y >= 0, but row {(y < 0).any(1).argmax()} is not.")
-    if resume:
-        if model.target_scaling_ is not None and not model.target_scaling_.factor.all():
-            model.target_scaling_ = ColumnSummary.of(y, weight).waken(model.target_scaling_)
-        return
-    model.target_scaling_ = None
-    if model.scale is None:
-        return
-    summary = ColumnSummary.of(y, weight)
-    scaling = summary.scaling("minmax" if model.scale == "minmax" else "standard")
-    if loss == "poisson":  # a shift would leave the positive numbers
-        scaling = Scaling(np.zeros(y.shape[1]), 1 / np.where(summary.mean > 0, summary.mean, 1))
-    elif loss in ("huber", "quantile"):  # outliers must not set the unit
-        scaling = robust_scaling(y, weight, scaling)
-    model.target_scaling_ = scaling
-
-
-def require_rows_to_scale(model: Any, problem: Problem) -> None:
+def _require_rows_to_scale(model: Any, problem: Problem) -> None:
     from_data = isinstance(model.scale, str) and not (
         model.scale == "auto" and sparse.issparse(problem.X)
     )

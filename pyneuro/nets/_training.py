@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
 from pyneuro import _core
+from pyneuro._base.memory import require_room_for_matrix
 from pyneuro._base.progress import progress_bar
-from pyneuro._base.randomness import RandomState, draw_seed
+from pyneuro._base.randomness import RandomState
 from pyneuro._base.types import Array, Data
-from pyneuro.nets import _problem
+from pyneuro.nets import _problem, _scaling
 from pyneuro.nets._network import Network, split_layers
 from pyneuro.nets._problem import Problem
 
-MAX_WEIGHTS = 500_000_000
-_MOMENTS = {"sgd": 1, "adam": 2}  # vectors of state that a solver carries between calls
+GAUSS_NEWTON = ("lm", "bayes")
+MOMENTS = {"sgd": 1, "adam": 2}  # vectors of state that a solver carries between calls
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,6 @@ class TrainedNetwork(Network):
     validation_scores_: list[float] | None
     _moments_: Array
     _counts_: Array  # updates made, and rows seen
-    _seed_: int
 
     def _plan(self, problem: Problem) -> Plan:
         raise NotImplementedError
@@ -65,13 +64,9 @@ class TrainedNetwork(Network):
         y_val: Data = None,
     ) -> Self:
         resume = (resume or partial) and self.__sklearn_is_fitted__()
-        if partial and not resume and classes is None and is_classifier(self):
-            raise ValueError("classes must be passed on the first call to partial_fit.")
         with self._fitting(resume=resume) as draft:
-            if not resume:
-                draft._seed_ = draw_seed(self.random_state)
             problem = _problem.read_problem(
-                draft, X, y, sample_weight, resume=resume, classes=classes
+                draft, X, y, sample_weight, resume=resume, partial=partial, classes=classes
             )
             plan = draft._plan(problem)
             validation = None
@@ -83,8 +78,6 @@ class TrainedNetwork(Network):
                 problem, validation = problem.split(plan.validation_fraction, draft._seed_)
             if partial:
                 plan.options["max_iter"] = 1
-                if not resume:
-                    _problem.require_rows_to_scale(draft, problem)
             draft._prepare(problem, plan, resume)
             draft._train(problem, validation, plan)
         planned = plan.options.get("schedule") in ("cosine", "one_cycle")
@@ -96,31 +89,25 @@ class TrainedNetwork(Network):
 
     def _prepare(self, problem: Problem, plan: Plan, resume: bool) -> None:
         """Set the scaling, and the weights and solver state that training starts from."""
-        sizes = [self.n_features_in_, *plan.hidden, problem.n_outputs]
-        network = _core.Network(sizes, plan.activation)
-        if network.size > MAX_WEIGHTS:
-            raise ValueError(
-                f"A network of sizes {sizes} has {network.size:,} weights. The limit is "
-                f"{MAX_WEIGHTS:,}."
+        network = self._take_shape(
+            plan.hidden, problem.n_outputs, plan.activation, plan.out_activation, resume
+        )
+        if plan.options["solver"] in GAUSS_NEWTON:
+            require_room_for_matrix(
+                min(network.size, problem.n_rows * problem.n_outputs),
+                2.5,
+                f"Levenberg-Marquardt on {network.size:,} weights and {problem.n_rows:,} rows",
+                "Use a smaller network, or solver='lbfgs' or 'adam', which need no such matrix.",
             )
-        shape = (sizes, plan.activation, plan.out_activation)
-        if resume and shape != (known := (self._sizes_, self._activation_, self.out_activation_)):
-            raise ValueError(
-                "Training cannot continue with other layer sizes, activation or kind of output: "
-                f"the model has {known}, and is now asked for {shape}."
-            )
-        live = _problem.scale_inputs(self, problem, resume=resume)
-        if not is_classifier(self):
-            _problem.scale_targets(self, problem, plan.options["loss"], resume=resume)
+        live = _scaling.scale_problem(self, problem, plan.options["loss"], resume=resume)
 
-        moments_shape = (_MOMENTS.get(plan.options["solver"], 0), network.size)
+        moments_shape = (MOMENTS.get(plan.options["solver"], 0), network.size)
         if resume:
             self._weights_ = self._weights_.astype(plan.dtype)
         else:
-            self._sizes_, self._activation_, self.out_activation_ = shape
             weights = network.initial_weights(plan.init, plan.init_range, self._seed_)
             # An input that is always 0 gets no gradient, so it would keep its random weights.
-            split_layers(sizes, weights)[0].weights[~live] = 0
+            split_layers(self._sizes_, weights)[0].weights[~live] = 0
             self._weights_ = weights.astype(plan.dtype, copy=False)
             self.loss_curve_ = []
             self.validation_loss_curve_ = self.validation_scores_ = None
@@ -133,14 +120,15 @@ class TrainedNetwork(Network):
             )
 
     def _train(self, problem: Problem, validation: Problem | None, plan: Plan) -> None:
-        total = plan.options["max_iter"]
-        with progress_bar(type(self).__name__, total, shown=bool(self.verbose)) as report:
+        with progress_bar(
+            type(self).__name__, plan.options["max_iter"], shown=bool(self.verbose)
+        ) as report:
             history = _core.Network(self._sizes_, self._activation_).train(
                 self._weights_,
                 self._moments_,
                 self._counts_,
-                problem.native(self),
-                None if validation is None else validation.native(self),
+                problem.native_for(self, in_blocks=plan.options["solver"] in GAUSS_NEWTON),
+                None if validation is None else validation.native_for(self),
                 _core.TrainOptions(seed=self._seed_, **plan.options),
                 report,
             )
@@ -154,6 +142,11 @@ class TrainedNetwork(Network):
         self.loss_ = losses[
             history.best_iteration
         ]  # the last, unless earlier weights were restored
+        if plan.options["solver"] == "bayes":
+            self.effective_parameters_, self.alpha_ = history.effective_parameters, history.penalty
+        else:  # a warm start may have changed the solver
+            for stale in ("effective_parameters_", "alpha_"):
+                vars(self).pop(stale, None)
         self.best_validation_score_ = None
         if validation is not None:
             scores = history.validation_score

@@ -7,7 +7,16 @@ import numpy as np
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.metaestimators import available_if
 
-from pyneuro._base.parameters import COUNT, DTYPE, NOT_NEGATIVE, POSITIVE, SCALE, native_count
+from pyneuro._base.parameters import (
+    AUTO,
+    COUNT,
+    DTYPE,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SCALE,
+    native_count,
+    resolve,
+)
 from pyneuro._base.randomness import RandomState
 from pyneuro._base.scaling import ColumnSummary
 from pyneuro._base.steps import Dense, Step
@@ -86,13 +95,13 @@ class DeltaRuleClassifier(NetworkClassifier, TrainedNetwork):
     verbose: bool | int = False
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "learning_rate": [POSITIVE, StrOptions({"auto"})],
+        "learning_rate": [POSITIVE, AUTO],
         "init_scale": [NOT_NEGATIVE],
         "activation": [StrOptions(set(_RULES))],
         "goal": [NOT_NEGATIVE],
         "max_iter": [COUNT],
         "tol": [NOT_NEGATIVE],
-        "n_iter_no_change": [COUNT, StrOptions({"auto"})],
+        "n_iter_no_change": [COUNT, AUTO],
         "shuffle": ["boolean"],
         "scale": SCALE,
         "dtype": DTYPE,
@@ -112,9 +121,6 @@ class DeltaRuleClassifier(NetworkClassifier, TrainedNetwork):
 
     def _plan(self, problem: Problem) -> Plan:
         automatic = self.learning_rate == "auto"
-        patience = self.n_iter_no_change
-        if isinstance(patience, str):
-            patience = 5 if automatic else 50
         options = {
             "solver": "sgd",
             "loss": _RULES[self.activation][0],
@@ -127,13 +133,13 @@ class DeltaRuleClassifier(NetworkClassifier, TrainedNetwork):
             "goal": self.goal / problem.n_rows,
             "tol": self.tol,
             "relative_tol": True,
-            "patience": native_count(patience),
+            "patience": native_count(resolve(self.n_iter_no_change, 5 if automatic else 50)),
         }
         return Plan(
             hidden=[],
             activation="identity",
             out_activation=self.activation,
-            dtype=np.float32 if self.dtype == "auto" else self.dtype,
+            dtype=resolve(self.dtype, np.float32),
             init="uniform",
             init_range=self.init_scale,
             validation_fraction=0,
@@ -188,8 +194,3 @@ class DeltaRuleClassifier(NetworkClassifier, TrainedNetwork):
     @property
     def intercept_(self) -> Floats:
         return self.intercepts_[0]
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        return tags

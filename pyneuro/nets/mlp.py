@@ -102,11 +102,6 @@ class MLPClassifier(NetworkClassifier, _MLP):
         slopes *= p
         return slopes
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        return tags
-
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class MLPRegressor(NetworkRegressor, _MLP):

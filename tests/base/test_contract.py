@@ -3,12 +3,16 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pyneuro import DeltaRuleClassifier, MLPClassifier, MLPRegressor
+from pyneuro import DeltaRuleClassifier, ELMClassifier, ELMRegressor, MLPClassifier, MLPRegressor
 
 EXACT = [
     MLPClassifier(8, solver="lbfgs", max_iter=30),
     MLPRegressor(8, "tanh", solver="scg", max_iter=30),
     MLPRegressor(8, solver="rprop", max_iter=60),
+    MLPClassifier(4, "tanh", solver="lm", alpha=0.1, max_iter=10),
+    MLPRegressor(4, "tanh", solver="bayes", max_iter=10),
+    ELMClassifier(),
+    ELMRegressor(),
     MLPClassifier(batch_size="full", dtype="float64"),
 ]
 INEXACT = [MLPClassifier(), MLPRegressor(), DeltaRuleClassifier()]
@@ -24,6 +28,7 @@ def expected_failures(model):
 
 
 @pytest.mark.filterwarnings("ignore:Can't check dok sparse matrix")
+@pytest.mark.filterwarnings("ignore:alpha=0.01 has no effect")
 @parametrize_with_checks(
     EXACT + INEXACT, expected_failed_checks=expected_failures, xfail_strict=False
 )

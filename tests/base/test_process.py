@@ -90,6 +90,8 @@ ENDLESS = [
     "MLPRegressor((256, 256), max_iter=10**9, tol=0, n_iter_no_change=10**9)",
     "MLPRegressor(2, max_iter=10**9, tol=0, n_iter_no_change=10**9, batch_size=2)",
     "MLPRegressor((512, 512), solver='lbfgs', max_iter=10**9, tol=0)",
+    "MLPRegressor(150, 'tanh', solver='bayes', max_iter=10**9, tol=0)",
+    "ELMRegressor(4000)",
     "DeltaRuleClassifier(0.1, max_iter=10**9, n_iter_no_change=10**9)",
 ]
 
@@ -153,7 +155,7 @@ def test_the_environment_sets_threads_and_kernels():
         run_python(code, env=env | {"PYNEURO_ISA": "mmx"})
 
 
-@every()
+@every(lambda model: hasattr(model, "verbose"))
 def test_verbose_shows_a_bar_on_standard_error_only(make, capsys):
     make().fit(*table_for(make()))
     assert capsys.readouterr() == ("", "")

@@ -12,7 +12,7 @@ from pyneuro import MLPClassifier, MLPRegressor
 from tests import twin
 from tests.support import output, table_for
 
-SOLVERS = ["adam", "sgd", "rprop", "scg", "lbfgs"]
+SOLVERS = ["adam", "sgd", "rprop", "scg", "lbfgs", "lm", "bayes"]
 UNITS = np.array([1, 100, 0.01, 1, 1])
 
 
@@ -31,7 +31,7 @@ def test_every_solver_learns_a_curved_boundary(solver, dtype):
     assert len(model.loss_curve_) == model.n_iter_
 
 
-@pytest.mark.parametrize("solver", ["rprop", "scg", "lbfgs"])
+@pytest.mark.parametrize("solver", ["rprop", "scg", "lbfgs", "lm"])
 def test_without_hidden_layers_it_is_ridge_and_logistic_regression(solver):
     settings = {
         "hidden_layer_sizes": (),
@@ -48,7 +48,7 @@ def test_without_hidden_layers_it_is_ridge_and_logistic_regression(solver):
         X, y = table_for(peer)
         model = quick(kind, solver, **settings).fit(X, y, weight)
         np.testing.assert_allclose(output(model, X), output(peer.fit(X, y, weight), X), atol=1e-5)
-        assert model.stop_reason_ in ("gradient", "no_progress")
+        assert model.stop_reason_ in ("gradient", "no_progress", "damping")
 
 
 def test_poisson_loss_is_poisson_regression():
@@ -69,7 +69,7 @@ def test_quantile_loss_covers_its_share():
     assert np.mean(y < model.fit(X, y).predict(X)) == pytest.approx(0.9, abs=0.015)
 
 
-@pytest.mark.parametrize("solver", ["adam", "lbfgs"])
+@pytest.mark.parametrize("solver", ["adam", "lbfgs", "lm"])
 def test_huber_loss_shrugs_off_wild_targets(solver):
     X, y = table_for(MLPRegressor())
     wild = np.where(np.arange(300) % 50 == 49, 1e9, y)
@@ -86,7 +86,7 @@ def test_several_labels_and_several_targets():
         quick(MLPClassifier).fit(X, labels * [1, 2, 3])
 
 
-@pytest.mark.parametrize("solver", ["adam", "lbfgs"])
+@pytest.mark.parametrize("solver", ["adam", "lbfgs", "lm"])
 @pytest.mark.parametrize("scale", [None, "standard"])
 def test_sparse_input_gives_the_dense_result(solver, scale):
     X, y = table_for(MLPClassifier(), columns=40)
@@ -376,7 +376,7 @@ def test_no_option_is_silently_ignored():
 @pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor])
 def test_scikit_learns_parameters_and_attributes_are_all_here(kind):
     peer = getattr(neural_network, kind.__name__)()
-    assert peer.get_params().items() <= kind().get_params().items()
+    assert peer.get_params().items() <= kind(tol=1e-4, n_iter_no_change=10).get_params().items()
     X, y = table_for(peer)
     peer.set_params(max_iter=3, early_stopping=True).fit(X, y)
     model = kind(**peer.get_params()).fit(X, y)

@@ -42,7 +42,7 @@ class Descent {
         rate = options_.rate / std::pow(state_.rows_seen + 1.0, options_.power_t);
       }
       random_.shuffle(order.data(), order.size());
-      double loss = epoch(rows, rate, monitor.iterations(), monitor.rules().max_iter);
+      double loss = epoch(rows, rate, monitor);
       if (loss > ceiling * rows.count)
         ceiling = kBlowUp * (1 + objective_.evaluate(start.data(), nullptr));
       if (!(loss < ceiling * rows.count)) return StopReason::diverged;
@@ -72,7 +72,7 @@ class Descent {
   }
 
   // Returns the sum of the rows' losses.
-  double epoch(Rows rows, double full_rate, Index number, Index epochs) {
+  double epoch(Rows rows, double full_rate, const Monitor<T>& monitor) {
     const bool online = options_.batch_size == 1 && !options_.adam && options_.weight_decay == 0 &&
                         objective_.can_descend_online();
     const Index size = online ? kOnlineRows : options_.batch_size;
@@ -82,8 +82,12 @@ class Descent {
     double loss = 0;
     for (Index first = 0; first < rows.count; first += size) {
       const Rows batch = batch_at(first);
+      // When time is short the schedule follows the clock, so that the run still ends annealed.
+      const double epochs = monitor.iterations() + (first + batch.count / 2.0) / rows.count;
+      const double time = monitor.time_spent();
+      if (time >= 1 && first > 0) return loss * rows.count / first;
       const double rate =
-          full_rate * envelope((number + (first + batch.count / 2.0) / rows.count) / epochs);
+          full_rate * envelope(std::max(epochs / monitor.rules().max_iter, std::min(time, 1.0)));
       if (online) {
         loss += objective_.descend_online(
             weights_, batch, {T(rate), T(options_.momentum), options_.nesterov, state_.first});

@@ -1,0 +1,50 @@
+"""The inputs that members see, worked out from a sample of the rows."""
+
+import numpy as np
+
+from pyneuro._base.scaling import Scaling
+from pyneuro._base.steps import Features
+from pyneuro._base.types import Floats
+
+_TAIL = 0.005  # the share of rows at each end that cannot stretch a column's scale
+
+
+def outlier_proof(scaling: Scaling, sample: Floats) -> Scaling:
+    """Standardise by the sample with its tails clipped, so that a wild value flattens no column."""
+    ordered = np.sort(sample, axis=0)
+    cut = max(int(_TAIL * len(sample)), int(len(sample) >= 20))
+    # In units of the clipped range, no square can overflow.
+    low, half = ordered[cut], ordered[-1 - cut] / 2 - ordered[cut] / 2
+    varies = (half > 1e-15 * abs(low) + 1e-300) & (scaling.factor != 0)
+    half = np.where(varies, half, 1)
+    unit = (np.clip(ordered, low, ordered[-1 - cut]) - low) / half
+    return Scaling(
+        np.where(varies, low + half * unit.mean(0), scaling.center),
+        np.where(varies, 1 / half / np.where(varies, unit.std(0), 1), scaling.factor),
+    )
+
+
+def make_features(
+    ordered: Floats, live: Floats, clip: float, n_steps: int, gain: float
+) -> Features:
+    """Each live input, softly clipped, and then soft steps between its quantiles.
+
+    `ordered` holds the scaled sample, with each column sorted. Steps at quantiles are steep where
+    rows are dense, so a network can follow sharp changes and skewed columns. Two-valued inputs need
+    none. All features have mean 0.
+    """
+    columns = np.flatnonzero(live) if live.any() else np.zeros(1, np.int64)
+    source, slope, offset = [columns], [np.full(len(columns), 1 / clip)], [np.zeros(len(columns))]
+    knots = ordered[np.linspace(0, len(ordered) - 1, n_steps + 1).round().astype(int)]
+    for column in columns if n_steps else ():
+        edges = np.unique(knots[:, column].round(4))  # closer ones would exceed float32
+        if len(edges) > 2:
+            source.append(np.full(len(edges) - 1, column))
+            slope.append(2 / np.diff(edges))
+            offset.append(-slope[-1] * (edges[1:] + edges[:-1]) / 2)
+    sources, slopes, offsets = map(np.concatenate, (source, slope, offset))
+
+    values = np.tanh(ordered[:: len(ordered) // 1000 + 1, sources] * slopes + offsets)
+    gains = np.full(len(sources), gain)
+    gains[: len(columns)] = 1 / np.maximum(values[:, : len(columns)].std(0), 0.3 / clip)
+    return Features(sources.astype(np.int64), slopes, offsets, gains, -gains * values.mean(0))

@@ -1,0 +1,51 @@
+"""The folds on which recipes are judged."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GroupKFold, check_cv
+
+from pyneuro._base.randomness import shuffled_by_class
+from pyneuro._base.types import Data, Indices
+from pyneuro.nets._problem import Problem
+
+Fold = tuple[Indices, Indices]  # the rows to train on, and those held out
+
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 1500  # rows, over all folds; more would not change the choice
+_MOST_TRAINING, _MOST_HELD_OUT = 50_000, 20_000  # rows of one fold
+
+
+def make_folds(problem: Problem, cv: Any, groups: Data, seed: int) -> list[Fold]:
+    """As many folds as it takes to hold out enough rows. Of a splitter's, the last ones."""
+    rows, rng = problem.row_numbers, np.random.default_rng(seed)
+    if len(rows) < 2:
+        raise ValueError("AutoMLP holds rows out, and so needs more than 1 sample.")
+    if cv is not None and not isinstance(cv, int | np.integer):
+        splits = check_cv(cv).split(problem.X, problem.y, groups)
+    elif groups is not None:
+        count = cv or min(_FOLDS, max(len(set(groups)), 2))
+        splits = GroupKFold(count).split(problem.X, None, groups)
+    else:
+        count = min(cv or _FOLDS, len(rows))
+        order = shuffled_by_class(rows, problem.strata(count), seed)
+        splits = ((np.delete(order, np.s_[k::count]), order[k::count]) for k in range(count))
+
+    takes_part = np.zeros(len(problem.y), bool)
+    takes_part[rows] = True
+
+    def thinned(chosen: Any, most: int) -> Indices:
+        chosen = np.arange(len(takes_part))[chosen]
+        chosen = chosen[takes_part[chosen]]
+        return np.sort(chosen if len(chosen) <= most else rng.choice(chosen, most, replace=False))
+
+    folds: list[Fold] = []
+    for training, held_out in splits:
+        fold = thinned(training, _MOST_TRAINING), thinned(held_out, _MOST_HELD_OUT)
+        if len(fold[0]) and len(fold[1]):
+            folds.append(fold)
+        while sum(len(held) for _, held in folds[1:]) >= _ENOUGH_HELD_OUT:
+            del folds[0]
+    if not folds:
+        raise ValueError(f"cv={cv!r} gives no fold with rows on both sides.")
+    return folds
