@@ -12,7 +12,7 @@ ifdef WERROR
 BUILD_FLAGS += -Ccmake.define.PYNEURO_WERROR=ON
 endif
 
-.PHONY: demo test lint format bench bench-save bench-check release-check clean
+.PHONY: demo test lint format bench bench-save bench-check quality release-check clean
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
@@ -55,15 +55,18 @@ format: $(VENV)/.group-lint
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
 # Where these variables are set, they would hold the peers' BLAS to a slow kernel.
-BENCH := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest benches \
+FULL_SPEED := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python
+BENCH := $(FULL_SPEED) -m pytest benches \
 	--benchmark-columns=min,median,iqr --benchmark-sort=name $(ARGS)
-bench bench-save bench-check: $(VENV)/.built $(VENV)/.group-bench
+bench bench-save bench-check quality: $(VENV)/.built $(VENV)/.group-bench
 bench:
 	$(BENCH)
 bench-save:
 	$(BENCH) --benchmark-save=baseline
 bench-check:
 	$(BENCH) --benchmark-compare --benchmark-compare-fail=min:20%
+quality:
+	$(FULL_SPEED) -m benches.quality $(ARGS)
 
 release-check: $(VENV)/.built $(VENV)/.group-test
 	BIN="$(abspath $(BIN))" bash .ci/release-check

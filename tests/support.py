@@ -8,7 +8,15 @@ import numpy as np
 import pytest
 from sklearn.base import clone, is_classifier
 
-from pyneuro import DeltaRuleClassifier, ELMClassifier, ELMRegressor, MLPClassifier, MLPRegressor
+from pyneuro import (
+    AutoMLPClassifier,
+    AutoMLPRegressor,
+    DeltaRuleClassifier,
+    ELMClassifier,
+    ELMRegressor,
+    MLPClassifier,
+    MLPRegressor,
+)
 
 _ADAM = {"max_iter": 60, "learning_rate_init": 0.01, "batch_size": 32}
 ESTIMATORS = {
@@ -20,6 +28,8 @@ ESTIMATORS = {
     "bayes regressor": MLPRegressor(4, "tanh", solver="bayes", max_iter=30),
     "elm classifier": ELMClassifier(80),
     "elm regressor": ELMRegressor(80),
+    "auto classifier": AutoMLPClassifier(cv=2),
+    "auto regressor": AutoMLPRegressor(cv=2),
     "delta rule": DeltaRuleClassifier(),
 }
 

@@ -91,8 +91,7 @@ def test_cholesky_matches_numpy(isa, n):
     A = root @ root.T
     inverse = np.linalg.inv(A + 0.5 * np.eye(n))
     expected = sides @ inverse
-    _, trace = _core.solve_positive(np.triu(A), 0.5, sides, True)
+    assert _core.solve_positive(np.triu(A), 0.5, sides) > 0
     np.testing.assert_allclose(sides, expected, atol=1e-11)
-    assert trace == pytest.approx(np.trace(inverse))
     A[-1, -1] = -1
-    assert _core.solve_positive(A, 0.5, sides, False)[0] == 0
+    assert _core.solve_positive(A, 0.5, sides) == 0

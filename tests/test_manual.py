@@ -38,6 +38,14 @@ def test_perc_example(monkeypatch, capsys):
     assert right == "1024"
 
 
+def test_classic_script(monkeypatch, capsys):
+    run_example("write_demo_table.py", monkeypatch, "demo.csv")
+    run_example("classic_script.py", monkeypatch, "demo.csv")
+    errors = re.findall(r"([\d.]+)%", capsys.readouterr().out)
+    assert len(errors) == 3
+    assert max(map(float, errors)) < 8
+
+
 def test_demo_table(monkeypatch):
     run_example("write_demo_table.py", monkeypatch, "demo.csv")
     assert pyneuro.read_table("demo.csv").shape == (569, 31)

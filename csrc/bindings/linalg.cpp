@@ -21,18 +21,17 @@ py::object eliminate(py::handle matrix, py::handle sides) {
 }
 
 // Solves (A + shift I) x = b for each row b of `sides`, in place. Returns the smallest pivot's
-// share, or 0 if the matrix is not positive definite, and the trace of its inverse.
-std::pair<double, double> solve_positive(const Array<double>& a, double shift, Array<double>& sides,
-                                         bool with_trace) {
+// share, or 0 if the matrix is not positive definite.
+double solve_positive(const Array<double>& a, double shift, Array<double>& sides) {
   require(sides.ndim() == 2 && sides.size() > 0, "the right-hand sides must be rows of a matrix");
   const Index n = sides.shape(1), count = sides.shape(0);
   const double* const matrix = sized(a, n * n);
   double* const b = sides.mutable_data();
   return run_released([&] {
     Cholesky cholesky(n);
-    if (!cholesky.factor(matrix, n, shift)) return std::pair{0.0, 0.0};
+    if (!cholesky.factor(matrix, n, shift)) return 0.0;
     for (Index i = 0; i < count; ++i) cholesky.solve(b + i * n), checkpoint(n * n);
-    return std::pair{cholesky.smallest_pivot_share(), with_trace ? cholesky.inverse_trace() : 0};
+    return cholesky.smallest_pivot_share();
   });
 }
 
@@ -40,8 +39,8 @@ std::pair<double, double> solve_positive(const Array<double>& a, double shift, A
 
 void bind_linalg(py::module_& module) {
   module.def("eliminate", &eliminate, "a"_a, "b"_a);
-  module.def("solve_positive", &solve_positive, "a"_a.noconvert(), "shift"_a, "sides"_a.noconvert(),
-             "with_trace"_a);
+  module.def("solve_positive", &solve_positive, "a"_a.noconvert(), "shift"_a,
+             "sides"_a.noconvert());
 }
 
 }  // namespace pyneuro

@@ -16,7 +16,11 @@ app = typer.Typer(
 
 
 class ModelKind(StrEnum):
+    auto = "auto"
     mlp = "mlp"
+    lm = "lm"
+    bayes = "bayes"
+    elm = "elm"
     delta = "delta"
 
 
@@ -40,12 +44,15 @@ Encoding = Annotated[str, typer.Option(help="The file's text encoding.")]
 def train(
     data: Data,
     target: Annotated[str, typer.Option(help="The column to predict: its name, or number from 1.")],
-    model: Annotated[ModelKind, typer.Option(case_sensitive=False)] = ModelKind.mlp,
+    model: Annotated[ModelKind, typer.Option(case_sensitive=False)] = ModelKind.auto,
     task: Annotated[Task, typer.Option(case_sensitive=False)] = Task.auto,
     out: Annotated[
         Path | None, typer.Option(help="The model file. By default a new one named after DATA.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
+    time_limit: Annotated[
+        float | None, typer.Option(help="Seconds of training, for --model auto.")
+    ] = None,
     as_json: AsJson = False,
     header: Header = None,
     decimal: Decimal = None,
@@ -54,8 +61,10 @@ def train(
     """Score a model on held-out rows, then train it on all rows and save it."""
     from pyneuro.cli import commands
 
-    sheet = commands.Sheet(data, header, decimal, encoding)
-    commands.train(sheet, target, model.value, task.value, out, seed, as_json)
+    choice = commands.ModelChoice(model.value, seed, time_limit)
+    commands.train(
+        commands.Sheet(data, header, decimal, encoding), target, choice, task.value, out, as_json
+    )
 
 
 @app.command()

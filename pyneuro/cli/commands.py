@@ -17,33 +17,13 @@ from pyneuro._base.files import write_atomically
 from pyneuro._base.randomness import hold_out
 from pyneuro._base.targets import encode_labels
 from pyneuro.cli import scores
+from pyneuro.cli.models import ModelChoice as ModelChoice
 from pyneuro.cli.sheet import Sheet as Sheet
 from pyneuro.tables.numbers import is_number
 
 HELD_OUT_SHARE = 0.25
 MIN_ROWS = 8
 MAX_CLASSES = 1000
-
-
-def _new_model(kind: str, classifies: bool, seed: int, n_rows: int) -> Any:
-    common: dict[str, Any] = {"random_state": seed, "verbose": sys.stderr.isatty()}
-    if kind == "delta":
-        if not classifies:
-            raise ValueError("--model delta only classifies, and the target is a number.")
-        return pyneuro.DeltaRuleClassifier(**common)
-    network = pyneuro.MLPClassifier if classifies else pyneuro.MLPRegressor
-    return network(
-        (128, 128),
-        "silu",
-        batch_size=int(np.clip(n_rows // 16, 16, 256)),
-        learning_rate="one_cycle",
-        learning_rate_init=0.01,
-        weight_decay=0.1,
-        early_stopping=True,
-        n_iter_no_change=100,
-        max_iter=int(np.clip(2_000_000 // n_rows, 10, 100)),
-        **common,
-    )
 
 
 def _check_output(out: Path, *sources: Path) -> None:
@@ -61,7 +41,7 @@ def _unused_name(data: Path) -> Path:
 
 
 def train(
-    sheet: Sheet, target: str, kind: str, task: str, out: Path | None, seed: int, as_json: bool
+    sheet: Sheet, target: str, choice: ModelChoice, task: str, out: Path | None, as_json: bool
 ) -> None:
     out = out or _unused_name(sheet.path)
     _check_output(out, sheet.path)
@@ -81,12 +61,12 @@ def train(
             f"{classes.tolist()[0]!r}. That is too many for classes."
         )
 
-    kept, held = hold_out(np.arange(len(y)), codes, HELD_OUT_SHARE, seed)
+    kept, held = hold_out(np.arange(len(y)), codes, HELD_OUT_SHARE, choice.seed)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the scores say how good the fit is
-        trial = _new_model(kind, classifies, seed, len(kept)).fit(X.iloc[kept], y[kept])
+        trial = choice.build(classifies, len(kept)).fit(X.iloc[kept], y[kept])
         held_out = scores.score(trial, X.iloc[held], y[held], y[kept])
-        model = _new_model(kind, classifies, seed, len(y)).fit(X, pd.Series(y, name=target))
+        model = choice.build(classifies, len(y)).fit(X, pd.Series(y, name=target))
     pyneuro.save(model, out)
 
     if as_json:
@@ -98,6 +78,7 @@ def train(
             "held_out_rows": len(held),
             "scores": held_out,
             "estimator": type(model).__name__,
+            "choices": getattr(model, "choices_", None),
             "file": str(out),
         }
         print(json.dumps(summary))
@@ -107,6 +88,8 @@ def train(
         taken_as += " (if it is a quantity, pass --task regression)"
     print(f"{len(y):,} rows, {len(inputs):,} inputs. Target {target!r}: {taken_as}.\n")
     print(scores.as_table(held_out, f"{len(held):,} held-out rows"))
+    if hasattr(model, "summary"):
+        print(f"\n{model.summary()}")
     print(f"\nSaved {out}: {type(model).__name__}, trained on all rows.")
 
 

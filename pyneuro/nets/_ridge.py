@@ -19,7 +19,6 @@ class RidgeFit:
     weights: Floats  # (n_hidden, n_outputs)
     bias: Floats
     alpha: float
-    unexplained: float  # the share of the targets' variance that new rows are expected to leave
 
 
 @functools.cache
@@ -45,41 +44,40 @@ def solve_ridge(
     mean = moments[n_hidden] / moments[n_hidden, n_hidden]
     centred = moments - np.outer(mean, moments[n_hidden])
     gram, cross = np.ascontiguousarray(centred[hidden, hidden]), centred[hidden, targets]
-    variation = np.maximum(centred.diagonal()[targets], 1e-300)
-    share = (
-        np.full(len(variation), 1 / variation.sum()) if pooled else 1 / variation / len(variation)
-    )
-
-    def unexplained(explained: Any, freedom: Any) -> Any:
-        """Generalised cross-validation: the training error over (1 - degrees of freedom / n)^2."""
-        left = np.maximum(1 - (freedom + 1) / n_rows, 1e-9)
-        return np.maximum(1 - explained, 100 * rounding) / left**2
-
     with _blas().limit(limits=1, user_api="blas"):  # its bits change with its threads
         if alpha is None:
-            values, vectors = linalg.eigh(gram, driver="evd", check_finite=False)
+            variation = np.maximum(centred.diagonal()[targets], 1e-300)
+            share = (
+                np.full(len(variation), 1 / variation.sum())
+                if pooled
+                else 1 / variation / len(variation)
+            )
             size = max(moments.diagonal()[hidden].sum(), 1e-100)
-            real = values > rounding * size  # the other directions hold only rounding
-            values, vectors = values[real], vectors[:, real]
-            along = vectors.T @ cross
-            alphas = np.geomspace(100 * rounding * size, 100 * size, _PENALTIES_TRIED)
-            inverse = 1 / (values + alphas[:, None])  # (penalty, direction)
-            explained = (inverse * (2 - values * inverse)) @ (along**2 @ share)
-            # Counting each degree of freedom 1.15 times guards against the criterion's known false
-            # minimum near interpolation.
-            freedom = inverse @ values
-            best = unexplained(explained, 1.15 * freedom).argmin()
-            weights = vectors @ (inverse[best, :, None] * along)
-            alpha, error = alphas[best], unexplained(explained[best], freedom[best])
+            weights, alpha = _cross_validated(gram, cross, share, n_rows, size, rounding)
         else:
             solution = cross.T.copy()
-            pivot_share, trace = _core.solve_positive(gram, alpha, solution, pooled)
-            if pivot_share < 100 * rounding:
+            if _core.solve_positive(gram, alpha, solution) < 100 * rounding:
                 raise ValueError(
                     f"The output weights are not determined with alpha={alpha:g}: the hidden units "
                     "are so alike that the system is ill-conditioned. Raise alpha, or use 'auto'."
                 )
             weights = solution.T
-            explained = ((cross + alpha * weights) * weights).sum(0) @ share
-            error = unexplained(explained, n_hidden - alpha * trace) if pooled else np.nan
-        return RidgeFit(weights, mean[targets] - mean[hidden] @ weights, float(alpha), float(error))
+        return RidgeFit(weights, mean[targets] - mean[hidden] @ weights, float(alpha))
+
+
+def _cross_validated(
+    gram: Floats, cross: Floats, share: Floats, n_rows: float, size: float, rounding: float
+) -> tuple[Floats, float]:
+    """By generalised cross-validation: the training error over (1 - degrees of freedom / n)^2."""
+    values, vectors = linalg.eigh(gram, driver="evd", check_finite=False)
+    real = values > rounding * size  # the other directions hold only rounding
+    values, vectors = values[real], vectors[:, real]
+    along = vectors.T @ cross
+    alphas = np.geomspace(100 * size, 100 * rounding * size, _PENALTIES_TRIED)
+    inverse = 1 / (values + alphas[:, None])  # (penalty, direction)
+    unexplained = 1 - (inverse * (2 - values * inverse)) @ (along**2 @ share)
+    # Counting each degree of freedom 1.15 times guards against a false minimum near interpolation.
+    left = np.maximum(1 - (1.15 * inverse @ values + 1) / n_rows, 1e-9)
+    errors = (np.maximum(unexplained, 0) + rounding**0.6) / left**2
+    best = np.argmax(errors <= 1.0001 * errors.min())  # in a tie, the larger penalty
+    return vectors @ (inverse[best, :, None] * along), alphas[best]

@@ -146,7 +146,8 @@ class TrainedNetwork(Network):
             self.effective_parameters_, self.alpha_ = history.effective_parameters, history.penalty
         else:  # a warm start may have changed the solver
             for stale in ("effective_parameters_", "alpha_"):
-                vars(self).pop(stale, None)
+                if hasattr(self, stale):
+                    delattr(self, stale)
         self.best_validation_score_ = None
         if validation is not None:
             scores = history.validation_score

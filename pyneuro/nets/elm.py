@@ -106,7 +106,7 @@ class _ELM(Network):
             self._range_ = self.init_scale * np.sqrt(
                 3 / _typical_squared_length(problem, self.scale)
             )
-            self._live_, self._moments_, self._n_rows_ = live, 0.0, 0.0
+            self._live_, self._n_rows_ = live, 0
         self._live_ = self._live_ | live
 
         weights = network.initial_weights("uniform", 1, self._seed_)
@@ -114,13 +114,12 @@ class _ELM(Network):
         hidden.weights[:] *= self._range_ * self._live_[:, None]
         hidden.bias[:] *= np.sqrt(3) * self.init_scale
         self._weights_ = weights.astype(resolve(self.dtype, np.float64))
-        self._moments_ = self._moments_ + network.hidden_moments(
-            self._weights_, problem.native_for(self)
-        )
+        moments = network.hidden_moments(self._weights_, problem.native_for(self))
+        self._moments_: Floats = self._moments_ + moments if resume else moments
         self._n_rows_ += problem.n_rows
 
     def _solve(self) -> RidgeFit:
-        moments = np.asarray(self._moments_)
+        moments = self._moments_
         return solve_ridge(
             moments,
             self.n_hidden,
@@ -149,15 +148,15 @@ class _ELM(Network):
                 f"The {len(rows)} rows cannot be interpolated: the system is ill-conditioned, as "
                 "when rows repeat or there are few inputs. Set alpha above 0, or to 'auto'."
             )
-        return RidgeFit(weights, np.zeros(problem.n_outputs), 0.0, 1.0)
+        return RidgeFit(weights, np.zeros(problem.n_outputs), 0.0)
 
     def _set_output_layer(self, fit: RidgeFit) -> None:
         weights, bias = fit.weights, fit.bias
         if is_classifier(self):
-            # If the outputs scatter normally about their class's means, as in discriminant
-            # analysis, these are the log odds.
+            # Least squares leaves the outputs near 0 and 1. This factor makes log odds of them: it
+            # is about the best temperature on tables of 2 to 26 classes.
             alone = self.out_activation_ == "logistic"
-            sharpness = (4 if alone else self.n_outputs_) / np.clip(fit.unexplained, 0.15, 1)
+            sharpness = 4.7 + 3 * np.log(2 if alone else self.n_outputs_)
             weights, bias = sharpness * weights, sharpness * (bias - 0.5 * alone)
         last = split_layers(self._sizes_, self._weights_)[1]
         last.weights[:], last.bias[:] = weights, bias

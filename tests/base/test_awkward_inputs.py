@@ -84,7 +84,7 @@ def test_a_column_that_never_varied_is_ignored(make, always):
     np.testing.assert_array_equal(output(model, X), before)
 
 
-@every()
+@every(lambda model: hasattr(model, "scale"))
 def test_a_column_of_zeros_is_ignored_without_scaling_too(make):
     X, y = table_for(make())
     X[:, 4] = 0

@@ -3,7 +3,15 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pyneuro import DeltaRuleClassifier, ELMClassifier, ELMRegressor, MLPClassifier, MLPRegressor
+from pyneuro import (
+    AutoMLPClassifier,
+    AutoMLPRegressor,
+    DeltaRuleClassifier,
+    ELMClassifier,
+    ELMRegressor,
+    MLPClassifier,
+    MLPRegressor,
+)
 
 EXACT = [
     MLPClassifier(8, solver="lbfgs", max_iter=30),
@@ -15,7 +23,13 @@ EXACT = [
     ELMRegressor(),
     MLPClassifier(batch_size="full", dtype="float64"),
 ]
-INEXACT = [MLPClassifier(), MLPRegressor(), DeltaRuleClassifier()]
+INEXACT = [
+    MLPClassifier(),
+    MLPRegressor(),
+    DeltaRuleClassifier(),
+    AutoMLPClassifier(),
+    AutoMLPRegressor(),
+]
 
 
 def expected_failures(model):

@@ -125,6 +125,8 @@ def test_files_of_every_released_format_open(file):
     np.testing.assert_allclose(output(model, X), record["output"], rtol=1e-4, atol=1e-5)
     if is_classifier(model):
         assert model.predict(X).tolist() == record["labels"]
+    if hasattr(model, "predict_interval"):
+        np.testing.assert_allclose(model.predict_interval(X), record["intervals"], atol=1e-4)
 
 
 def test_every_kind_of_model_has_a_fixture():

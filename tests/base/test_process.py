@@ -31,7 +31,7 @@ def on_threads(count, job):
 
 @every()
 def test_one_seed_gives_the_same_bits_on_any_number_of_threads(make):
-    X, y = table_for(make(), 5000, 30)
+    X, y = table_for(make(), *((600, 5) if hasattr(make(), "cv") else (5000, 30)))
     results = [on_threads(n, lambda: output(make().fit(X, y), X)) for n in (1, 2, 5)]
     np.testing.assert_array_equal(results[0], results[1])
     np.testing.assert_array_equal(results[0], results[2])
@@ -92,6 +92,7 @@ ENDLESS = [
     "MLPRegressor((512, 512), solver='lbfgs', max_iter=10**9, tol=0)",
     "MLPRegressor(150, 'tanh', solver='bayes', max_iter=10**9, tol=0)",
     "ELMRegressor(4000)",
+    "AutoMLPClassifier()",
     "DeltaRuleClassifier(0.1, max_iter=10**9, n_iter_no_change=10**9)",
 ]
 

@@ -66,7 +66,7 @@ def test_train_evaluate_and_predict(run, flowers):
     np.testing.assert_allclose(predicted.iloc[:, 1:], model.predict_proba(X), atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", ["", "--model mlp"])
+@pytest.mark.parametrize("kind", ["", "--model mlp", "--model lm", "--model bayes", "--model elm"])
 def test_regression_without_a_header(run, refused, flowers, kind):
     flowers[list("abcd")].to_csv("all.txt", sep=" ", header=False, index=False)
     flowers[list("abd")].to_csv("inputs.txt", sep=" ", header=False, index=False)

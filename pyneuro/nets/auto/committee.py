@@ -198,7 +198,7 @@ class Committee(Model):
         self._offset_ = stacking.log_odds(loss, prior) * (1 - trial.weights.sum())
         late = trial.out_of_time or any(o.out_of_time for o in outcomes)
         self.stop_reason_ = "time_limit" if late else "finished"
-        self.choices_ = [
+        self.choices_: list[dict[str, Any]] = [
             {
                 "recipe": recipe.name,
                 "solver": recipe.solver,

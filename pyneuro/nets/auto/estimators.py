@@ -22,7 +22,7 @@ _DOC = """
     Parameters
     ----------
     cv : int, a scikit-learn splitter or None, default=None
-        The folds. None is five shuffled ones. Pass `TimeSeriesSplit()` for rows in time order. Only
+        The folds. None is four shuffled ones. Pass `TimeSeriesSplit()` for rows in time order. Only
         as many folds are run as it takes to hold out 1,500 rows.
     time_limit : float or None, default=None
         Seconds for the whole fit. If it binds, results depend on the clock.
@@ -41,7 +41,7 @@ _DOC = """
 
 # The committee learns from more rows than a fold did, and averages more networks. So of the error
 # that is not noise, it makes this share less.
-_COMMITTEE_GAIN = 0.15
+_COMMITTEE_GAIN = 0.12
 
 
 class AutoMLPClassifier(Classifier, Committee):

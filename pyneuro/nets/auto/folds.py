@@ -11,9 +11,15 @@ from pyneuro.nets._problem import Problem
 
 Fold = tuple[Indices, Indices]  # the rows to train on, and those held out
 
-_FOLDS = 5
+_FOLDS = 4
 _ENOUGH_HELD_OUT = 1500  # rows, over all folds; more would not change the choice
 _MOST_TRAINING, _MOST_HELD_OUT = 50_000, 20_000  # rows of one fold
+
+
+def _uses_groups(cv: Any) -> bool:
+    if not hasattr(cv, "get_metadata_routing"):  # the user's own splitter, or a list of folds
+        return hasattr(cv, "split")
+    return "groups" in cv.get_metadata_routing().split.requests
 
 
 def make_folds(problem: Problem, cv: Any, groups: Data, seed: int) -> list[Fold]:
@@ -22,12 +28,14 @@ def make_folds(problem: Problem, cv: Any, groups: Data, seed: int) -> list[Fold]
     if len(rows) < 2:
         raise ValueError("AutoMLP holds rows out, and so needs more than 1 sample.")
     if cv is not None and not isinstance(cv, int | np.integer):
+        if groups is not None and not _uses_groups(cv):
+            raise ValueError(f"cv={cv!r} would ignore groups. Use a splitter such as GroupKFold.")
         splits = check_cv(cv).split(problem.X, problem.y, groups)
     elif groups is not None:
         count = cv or min(_FOLDS, max(len(set(groups)), 2))
         splits = GroupKFold(count).split(problem.X, None, groups)
     else:
-        count = min(cv or _FOLDS, len(rows))
+        count = min(int(cv or _FOLDS), len(rows))
         order = shuffled_by_class(rows, problem.strata(count), seed)
         splits = ((np.delete(order, np.s_[k::count]), order[k::count]) for k in range(count))
 

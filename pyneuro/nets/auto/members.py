@@ -42,7 +42,8 @@ class Member:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**state | {"features": state["features"] and Features(**state["features"])})
+        features = None if state["features"] is None else Features(**state["features"])
+        return cls(features, state["sizes"], state["activation"], state["weights"])
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 _MAX_STEP_FEATURES = 400
-_LM_WORK = 2.5e8  # rows * weights^2 of one step
+_MAX_LINEAR_WEIGHTS = 300
+_LM_WORK = 1.2e8  # rows * weights^2 of one step
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,25 @@ class Recipe:
     def options(self, n_rows: int) -> dict[str, Any]:
         """For the core. Runs have a fixed length, so that they need no validation rows."""
         if self.solver == "bayes":
-            return {"solver": "bayes", "max_iter": 70, "tol": 1e-7, "mu": 5e-3}
+            return {
+                "solver": "bayes",
+                "max_iter": round(100 * self.effort),
+                "tol": 1e-7,
+                "mu": 5e-3,
+            }
         # Passes thin out as rows grow: 90 at 400 rows, 41 at 20,000, and 5 at a million.
         epochs = min(60 * (3000 / n_rows) ** 0.2, 41 * (20_000 / n_rows) ** 0.55, 100)
         return {
             "solver": "adam",
             "schedule": "one_cycle",
             "max_iter": max(round(self.effort * epochs), 2),
-            "batch_size": int(np.clip(2 ** round(np.log2(n_rows) / 2), 16, 256)),
+            "batch_size": 32
+            if n_rows < 500
+            else 64
+            if n_rows < 2000
+            else 128
+            if n_rows < 30_000
+            else 256,
             "rate": self.rate,
             "beta_2": 0.99,
             "weight_decay": self.weight_decay * min(1, 20_000 / n_rows) ** 0.5,
@@ -43,19 +55,17 @@ class Recipe:
 
 
 CLASSIFICATION = [
-    Recipe("steps", (128, 128), n_steps=5, smoothing=0.05),
     Recipe("plain", (128, 128), rate=0.03, dropout=0.1, smoothing=0.05),
-    Recipe(
-        "fine steps", (128, 128), "relu", n_steps=14, step_gain=0.5, dropout=0.1, smoothing=0.05
-    ),
+    Recipe("steps", (128, 128), "relu", n_steps=10, step_gain=0.5, dropout=0.1, smoothing=0.05),
     Recipe("smooth", (64, 64), effort=0.3, rate=0.01, weight_decay=0.5, dropout=0.2),
 ]
 REGRESSION = [
-    Recipe("fine steps", (64, 64, 64), n_steps=40, step_gain=0.25, weight_decay=0.02, effort=1.5),
-    Recipe("plain", (64, 64, 64), clip=6, effort=2, rate=0.01),
+    Recipe("plain", (64, 64, 64), clip=6, effort=1.5, rate=0.015),
+    Recipe("steps", (64, 64, 64), n_steps=40, step_gain=0.25, effort=1.3, weight_decay=0.02),
     Recipe("smooth", (64, 64), effort=0.3, rate=0.01, weight_decay=0.5),
 ]
-BAYESIAN = [Recipe("bayesian", (14, 9), "tanh", "bayes", clip=6)]
+BAYESIAN = Recipe("bayesian", (14, 9), solver="bayes", clip=10)
+LINEAR = Recipe("linear", (), solver="bayes", clip=1000, effort=0.08)
 SPARSE = [
     Recipe("sparse", (64,), "relu", effort=0.1, rate=0.01, dropout=0.2),
     Recipe("linear", (), effort=0.3, rate=0.1, weight_decay=0.001),
@@ -70,15 +80,17 @@ def recipes_for(
     chosen: list[Recipe] = []
     for recipe in CLASSIFICATION if classifies else REGRESSION:
         n_steps = min(recipe.n_steps, _MAX_STEP_FEATURES // n_inputs)
-        if recipe.n_steps and (n_steps < 3 or any(other.n_steps == n_steps for other in chosen)):
-            continue
-        chosen.append(replace(recipe, n_steps=n_steps))
-    for recipe in () if classifies else BAYESIAN:
-        # As many units as the rows can support and the work allows, if those are enough.
-        weights = min(np.sqrt(_LM_WORK / n_rows), max(n_rows * n_outputs, 100))
-        units = int(weights / (n_inputs + 1 + n_outputs + sum(recipe.hidden[1:])))
-        if units >= (10 if n_rows > 2000 else 4):
-            chosen.append(
-                replace(recipe, hidden=(min(units, recipe.hidden[0]), *recipe.hidden[1:]))
-            )
+        if n_steps >= 3 or not recipe.n_steps:
+            chosen.append(replace(recipe, n_steps=n_steps))
+    if classifies:
+        return chosen
+    # Bayesian regularisation is the best on precise data. It gets as many weights as the rows can
+    # support and the work allows, if those are enough.
+    weights = min(np.sqrt(_LM_WORK / n_rows), max(n_rows * n_outputs, 100))
+    first, second = BAYESIAN.hidden
+    units = min(int(weights / (n_inputs + 1 + n_outputs + second)), first)
+    if units >= (10 if n_rows > 2000 else 4):
+        chosen.append(replace(BAYESIAN, hidden=(units, second)))
+    if n_inputs * n_outputs <= _MAX_LINEAR_WEIGHTS:
+        chosen.append(LINEAR)
     return chosen

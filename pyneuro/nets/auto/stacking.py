@@ -10,7 +10,8 @@ from pyneuro._base.types import Floats
 # Takes the last layer's sums (rows, outputs). Gives the mean loss, and its derivative by the sums.
 Criterion = Callable[[Floats], tuple[float, Floats]]
 
-_SMALLEST_SHARE = 0.08
+_SMALLEST_SHARE = 0.08  # a recipe with less is not worth a seat
+_PULL_TO_EVEN = 5.0
 
 
 def criterion(loss: str, targets: Floats, weight: Floats, prior: Floats) -> Criterion:
@@ -64,7 +65,7 @@ def _best_weights(
     flat: Floats, evaluate: Criterion, shape: tuple[int, ...], convex: bool
 ) -> Floats:
     # A few rows cannot tell good recipes apart, so uneven shares cost more the fewer there are.
-    pull = PULL / shape[0]
+    pull = _PULL_TO_EVEN / shape[0]
 
     def objective(raw: Floats) -> tuple[float, Floats]:
         total = raw.sum()
@@ -81,6 +82,3 @@ def _best_weights(
         objective, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-6
     ).x
     return np.asarray(found / found.sum() if convex else found)
-
-
-PULL = 5.0
