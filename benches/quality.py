@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 
 import pyneuro
 
-# The recipes were settled before any result on these was seen.
+# No choice of recipe was made on these.
 SET_APART = {"pendigits", "segment", "vehicle", "energy", "yacht"}
 GAL_RMSE = {"concrete": 4.82, "energy": 0.54, "yacht": 0.67, "power_plant": 4.01, "kin8nm": 0.08}
 BASE = "scikit-learn MLP"

@@ -3,7 +3,8 @@ import pytest
 
 from benches import data
 from benches.peers import dense_numpy
-from pyneuro import ELMRegressor, MLPRegressor
+from pyneuro import ELMRegressor, MLPRegressor, _core
+from tests import twin
 
 
 def torch_lm(X, T, hidden, iterations):
@@ -46,7 +47,9 @@ def torch_lm(X, T, hidden, iterations):
 def test_levenberg_marquardt(race, shape, rows, iterations, targets):
     inputs, hidden, outputs = map(int, shape.split("-"))
     X, y = data.regression(rows, inputs, outputs, np.float64)
-    T = y.reshape(rows, -1)
+    X, y = ((values - values.mean(0)) / values.std(0) for values in (X, y))
+    T, sizes = y.reshape(rows, -1), [inputs, hidden, outputs]
+    start = twin.unpack(sizes, _core.Network(sizes, "tanh").initial_weights("glorot", 0, 0))
     ours = MLPRegressor(
         hidden, "tanh", solver="lm", alpha=0, tol=0, max_iter=iterations, random_state=0
     )
@@ -54,7 +57,7 @@ def test_levenberg_marquardt(race, shape, rows, iterations, targets):
         lambda: ours.fit(X, y),
         {
             "NumPy baseline": (
-                lambda: dense_numpy.levenberg_marquardt(X, T, hidden, iterations),
+                lambda: dense_numpy.levenberg_marquardt(X, T, start, iterations),
                 targets[0],
             ),
             "torch-levenberg-marquardt": (torch_lm(X, T, hidden, iterations), targets[1]),
@@ -62,8 +65,8 @@ def test_levenberg_marquardt(race, shape, rows, iterations, targets):
         rounds=3,
     )
     assert ours.n_iter_ == iterations
-    assert np.mean((ours.predict(X) - y) ** 2) < 2 * dense_numpy.levenberg_marquardt(
-        X, T, hidden, iterations
+    assert np.mean((ours.predict(X) - y) ** 2) == pytest.approx(
+        dense_numpy.levenberg_marquardt(X, T, start, iterations), rel=1e-3
     )
 
 

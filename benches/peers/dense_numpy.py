@@ -5,16 +5,12 @@ from scipy import linalg
 from scipy.linalg import blas
 
 
-def levenberg_marquardt(X, T, hidden, iterations):
+def levenberg_marquardt(X, T, start, iterations):
     """One tanh layer, by a dense Jacobian, syrk and Cholesky. Returns the mean squared error."""
     (n, d), k = X.shape, T.shape[1]
-    rng, first = np.random.default_rng(0), (d + 1) * hidden
-    w = np.concatenate(
-        [
-            rng.uniform(-1, 1, first) * np.sqrt(6 / (d + hidden)),
-            rng.uniform(-1, 1, k * (hidden + 1)) * np.sqrt(6 / (hidden + k)),
-        ]
-    )
+    (first_matrix, last_matrix), (first_bias, last_bias) = start
+    hidden, first = len(first_bias), (d + 1) * len(first_bias)
+    w = np.r_[first_matrix.ravel(), first_bias, np.c_[last_matrix.T, last_bias].ravel()]
     X1, H1 = np.c_[X, np.ones(n)], np.ones((n, hidden + 1))
     J = np.zeros((k, n, len(w)))
 

@@ -22,7 +22,7 @@ namespace {
 
 constexpr Index kRows = 128;  // of a block
 constexpr Index kMaxParts = 16;
-constexpr Index kWorkPerPart = 1 << 21;
+constexpr Index kWorkPerPart = 1 << 19;
 constexpr Index kSumsBudget = 1 << 25;  // entries in all parts together, beyond two parts
 
 // All pairs (i, j), or if symmetric those with i <= j, in row order.

@@ -93,7 +93,7 @@ def test_nist_rat42(public_data, seed):
 
 def test_pima(public_data):
     table, scores = pd.read_csv(public_data / "classification" / "pima.csv").to_numpy(), []
-    for seed in range(30):
+    for seed in range(150):
         fit, new = np.split(np.random.default_rng(seed).permutation(table), [500])
         model = MLPClassifier(10, "tanh", solver="lm", early_stopping=True, random_state=seed)
         scores.append(model.fit(fit[:, :-1], fit[:, -1]).score(new[:, :-1], new[:, -1]))

@@ -20,7 +20,7 @@ from pyneuro._base.types import Data, Floats, Indices
 from pyneuro.nets import _problem, _scaling
 from pyneuro.nets._problem import Problem
 from pyneuro.nets.auto import stacking
-from pyneuro.nets.auto.features import outlier_proof
+from pyneuro.nets.auto.features import count_graded, outlier_proof
 from pyneuro.nets.auto.folds import Fold, make_folds
 from pyneuro.nets.auto.members import Job, Member, Workshop
 from pyneuro.nets.auto.recipes import Recipe, recipes_for
@@ -96,6 +96,7 @@ class Committee(Model):
         recipes = recipes_for(
             problem.n_rows,
             max(int(live.sum()), 1),
+            0 if sample is None else count_graded(sample),
             problem.n_outputs,
             classifies=loss != "squared_error",
             wide_sparse=sample is None,
@@ -222,7 +223,7 @@ class Committee(Model):
             figures = f"{c['validation_loss']:.4g}", f"{c['share']:.0%}", c["members"]
             rows.append((c["recipe"], c["solver"], units, c["steps_per_input"], *figures))
         rows.append(("together", "", "", "", f"{self.validation_loss_:.4g}", "", ""))
-        lines = ["{:<12}{:<8}{:<15}{:>5}{:>11}{:>7}{:>9}".format(*row).rstrip() for row in rows]
+        lines = ["{:<14}{:<8}{:<15}{:>5}{:>11}{:>7}{:>9}".format(*row).rstrip() for row in rows]
         if self.stop_reason_ == "time_limit":
             lines.append("The time limit shortened training.")
         return "\n".join(lines)

@@ -24,6 +24,20 @@ def outlier_proof(scaling: Scaling, sample: Floats) -> Scaling:
     )
 
 
+def count_graded(sample: Floats) -> int:
+    """The number of columns with more than two values, which are the ones that get steps."""
+    return int(((sample > sample.min(0)) & (sample < sample.max(0))).any(0).sum())
+
+
+def _knots(ordered: Floats, n_steps: int) -> Floats:
+    """Quantiles, in which a common value, such as the 0 of most rows, takes only one step."""
+    values, counts = np.unique(ordered.round(4), return_counts=True)  # finer would exceed float32
+    for _ in range(3):
+        counts = np.minimum(counts, -(-counts.sum() // n_steps))
+    ranks = np.linspace(1, counts.sum(), n_steps + 1)
+    return np.unique(values[np.searchsorted(counts.cumsum(), ranks)])
+
+
 def make_features(
     ordered: Floats, live: Floats, clip: float, n_steps: int, gain: float
 ) -> Features:
@@ -35,9 +49,8 @@ def make_features(
     """
     columns = np.flatnonzero(live) if live.any() else np.zeros(1, np.int64)
     source, slope, offset = [columns], [np.full(len(columns), 1 / clip)], [np.zeros(len(columns))]
-    knots = ordered[np.linspace(0, len(ordered) - 1, n_steps + 1).round().astype(int)]
     for column in columns if n_steps else ():
-        edges = np.unique(knots[:, column].round(4))  # closer ones would exceed float32
+        edges = _knots(ordered[:, column], n_steps)
         if len(edges) > 2:
             source.append(np.full(len(edges) - 1, column))
             slope.append(2 / np.diff(edges))

@@ -58,6 +58,16 @@ CLASSIFICATION = [
     Recipe("plain", (128, 128), rate=0.03, dropout=0.1, smoothing=0.05),
     Recipe("steps", (128, 128), "relu", n_steps=10, step_gain=0.5, dropout=0.1, smoothing=0.05),
     Recipe("smooth", (64, 64), effort=0.3, rate=0.01, weight_decay=0.5, dropout=0.2),
+    Recipe(
+        "smooth steps",
+        (64, 64),
+        n_steps=16,
+        step_gain=0.4,
+        effort=0.3,
+        rate=0.005,
+        weight_decay=0.5,
+        dropout=0.2,
+    ),
 ]
 REGRESSION = [
     Recipe("plain", (64, 64, 64), clip=6, effort=1.5, rate=0.015),
@@ -73,15 +83,24 @@ SPARSE = [
 
 
 def recipes_for(
-    n_rows: int, n_inputs: int, n_outputs: int, *, classifies: bool, wide_sparse: bool
+    n_rows: int,
+    n_inputs: int,
+    n_graded: int,
+    n_outputs: int,
+    *,
+    classifies: bool,
+    wide_sparse: bool,
 ) -> list[Recipe]:
+    """`n_graded` of the inputs have more than two values."""
     if wide_sparse:
         return SPARSE
     chosen: list[Recipe] = []
     for recipe in CLASSIFICATION if classifies else REGRESSION:
-        n_steps = min(recipe.n_steps, _MAX_STEP_FEATURES // n_inputs)
-        if n_steps >= 3 or not recipe.n_steps:
-            chosen.append(replace(recipe, n_steps=n_steps))
+        n_steps = min(recipe.n_steps, _MAX_STEP_FEATURES // max(n_graded, 1))
+        if (n_steps >= 3 and n_graded) or not recipe.n_steps:
+            # Adam moves every weight by about the rate, so many inputs move a unit's sum too far.
+            rate = recipe.rate * min(1, 200 / n_inputs)
+            chosen.append(replace(recipe, n_steps=n_steps, rate=rate))
     if classifies:
         return chosen
     # Bayesian regularisation is the best on precise data. It gets as many weights as the rows can
