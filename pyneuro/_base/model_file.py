@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import pyneuro
 from pyneuro._base.files import PathLike, write_atomically
 from pyneuro._base.model import Model, is_fitted_state
 from pyneuro._base.scaling import Scaling, from_scaler
+from pyneuro._base.splitters import build_splitter, describe_splitter
 from pyneuro._base.types import Array
 
 FORMAT_VERSION = 1
@@ -81,8 +83,8 @@ def _encode(value: Any, path: str, arrays: dict[str, Array]) -> Any:
         return {name: _encode(item, f"{path}.{name}", arrays) for name, item in items.items()}
 
     match value:
-        case type() if value in (np.float32, np.float64):
-            return value.__name__
+        case type() | np.dtype() if value in (np.float32, np.float64):
+            return np.dtype(value).name
         case np.generic():
             return _encode(value.item(), path, arrays)
         case float() if not math.isfinite(value):
@@ -113,6 +115,8 @@ def _encode(value: Any, path: str, arrays: dict[str, Array]) -> Any:
                 parameters["scale"] = from_scaler(parameters["scale"])
             content = {"parameters": fields(parameters), "state": fields(state)}
             return {"estimator": {"class": type(value).__name__, **content}}
+        case _ if hasattr(value, "split") or isinstance(value, Iterator):
+            return {"splitter": _encode(describe_splitter(value), path, arrays)}
     raise TypeError(f"A model file cannot hold {path}, which is a {type(value).__name__}.")
 
 
@@ -142,6 +146,8 @@ def _decode(node: Any, arrays: dict[str, Array]) -> Any:
             return generator
         case "scaling":
             return Scaling(**fields(content))
+        case "splitter":
+            return build_splitter(_decode(content, arrays))
         case "estimator":
             model_class = _model_class(content["class"])
             if model_class is None:

@@ -15,7 +15,11 @@ POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 SHARE = Interval(Real, 0, 1, closed="left")
 SCALE = [StrOptions({"auto", "standard", "minmax"}), None, Scaling, BaseEstimator]
-DTYPE = [StrOptions({"auto", "float32", "float64"}), Options(type, {np.float32, np.float64})]
+DTYPE = [
+    StrOptions({"auto", "float32", "float64"}),
+    Options(type, {np.float32, np.float64}),
+    Options(np.dtype, {np.dtype("f4"), np.dtype("f8")}),
+]
 
 
 def resolve(value: Any, automatic: Any) -> Any:

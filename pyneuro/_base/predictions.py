@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
 
 from pyneuro._base.model import Model
 from pyneuro._base.types import Array, Data
@@ -23,6 +24,12 @@ class Classifier(ClassifierMixin, Model):
     def predict_proba(self, X: Data) -> Array:
         """Probabilities, of shape (n_samples, n_classes). They are float32 if X is."""
         return self._apply(self._predictor.run, X, True, False)
+
+    @available_if(lambda self: hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Data) -> Array:
+        """The logarithm of `predict_proba`."""
+        probabilities = self.predict_proba(X)
+        return np.log(probabilities, out=probabilities)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

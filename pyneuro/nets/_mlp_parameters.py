@@ -30,8 +30,8 @@ FULL_BATCH = ("rprop", "scg", "lbfgs", *GAUSS_NEWTON)
 _DAMPING = ("mu", "mu_dec", "mu_inc", "mu_max")
 # Parameters that only some solvers use. Setting one for another solver is never silently ignored.
 _USED_BY = {
-    **dict.fromkeys(("batch_size", "learning_rate", "learning_rate_init", "power_t"), MINIBATCH),
-    **dict.fromkeys(("dropout", "weight_decay"), MINIBATCH),
+    **dict.fromkeys(("batch_size", "learning_rate", "learning_rate_init"), MINIBATCH),
+    **dict.fromkeys(("shuffle", "dropout", "weight_decay"), MINIBATCH),
     **dict.fromkeys(("momentum", "nesterovs_momentum"), ("sgd",)),
     **dict.fromkeys(("beta_1", "beta_2", "epsilon"), ("adam",)),
     **dict.fromkeys(_DAMPING, GAUSS_NEWTON),
@@ -66,8 +66,9 @@ PARAMETERS_DOC = """hidden_layer_sizes : int or sequence of int, default=(100,)
         Full-batch solvers stop once no entry of the gradient is larger. "auto" is 1e-4, and for
         "lm" and "bayes" 1e-7.
     n_iter_no_change : int or "auto", default="auto"
-        Stop after more iterations than this without such a gain. "auto" is 10, and for "lm" and
-        "bayes" 5. "adam" and "sgd" wait longer if fewer than 45 rows are held out.
+        Stop after more iterations than this without such a gain; full-batch solvers apply it only
+        to the validation loss. "auto" is 10, and for "lm" and "bayes" 5. "adam" and "sgd" wait
+        longer if fewer than 45 rows are held out.
     goal : float or None, default=None
         Stop once the training loss is this low.
     early_stopping : bool, default=False
@@ -260,6 +261,12 @@ class MLPParameters(TrainedNetwork):
                 if name in _REFUSED_IF_UNUSED:
                     raise ValueError(message)
                 warnings.warn(message, UserWarning, stacklevel=5)
+        for name, needs, used in (
+            ("validation_fraction", "early_stopping=True", self.early_stopping),
+            ("power_t", "learning_rate='invscaling'", self.learning_rate == "invscaling"),
+        ):
+            if not used and getattr(self, name) != getattr(MLPParameters, name):
+                warnings.warn(f"{name} has no effect without {needs}.", UserWarning, stacklevel=5)
         if self.dropout and not hidden:
             raise ValueError("dropout acts on hidden units, and hidden_layer_sizes is empty.")
         if self.early_stopping and self.validation_fraction == 0:

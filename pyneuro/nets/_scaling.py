@@ -17,11 +17,19 @@ from pyneuro.nets._problem import Problem
 _LARGEST_INPUT = 1e18  # after scaling; its square must fit a float32
 
 
-def scale_problem(model: Any, problem: Problem, loss: str, *, resume: bool = False) -> Array:
+def scale_problem(
+    model: Any, problem: Problem, target_scale: Any, loss: str, *, resume: bool = False
+) -> Array:
     """Set the model's scalings. Returns which scaled inputs are not all 0."""
+    kind = model.scale if isinstance(model.scale, str | None) else "given"
+    if resume and kind != model._scale_kind_:
+        raise ValueError(
+            f"Training cannot continue with scale={model.scale!r}: the first fit fixed it."
+        )
+    model._scale_kind_ = kind
     live = scale_inputs(model, problem, model.scale, resume=resume)
     if not is_classifier(model):
-        scale_targets(model, problem, model.scale, loss, resume=resume)
+        scale_targets(model, problem, target_scale, loss, resume=resume)
     return live
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from pyneuro import _core
+from pyneuro._base.checks import refuse_values
 from pyneuro._base.memory import require_room_for_matrix
 from pyneuro._base.progress import progress_bar
 from pyneuro._base.randomness import RandomState
@@ -99,7 +100,9 @@ class TrainedNetwork(Network):
                 f"Levenberg-Marquardt on {network.size:,} weights and {problem.n_rows:,} rows",
                 "Use a smaller network, or solver='lbfgs' or 'adam', which need no such matrix.",
             )
-        live = _scaling.scale_problem(self, problem, plan.options["loss"], resume=resume)
+        live = _scaling.scale_problem(
+            self, problem, self.scale, plan.options["loss"], resume=resume
+        )
 
         moments_shape = (MOMENTS.get(plan.options["solver"], 0), network.size)
         if resume:
@@ -135,6 +138,8 @@ class TrainedNetwork(Network):
             losses = history.loss
             if history.reason == "diverged":
                 raise ValueError(self._divergence_message(plan, len(losses)))
+            if validation is not None and history.best_iteration < 0:
+                refuse_values(self, validation.X, "X_val")
             if report:
                 report(len(losses), losses[-1])
 

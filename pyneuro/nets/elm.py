@@ -101,7 +101,11 @@ class _ELM(Network):
         network = self._take_shape(
             [self.n_hidden], problem.n_outputs, self.activation, out_activation, resume
         )
-        live = _scaling.scale_problem(self, problem, "squared_error", resume=resume)
+        if resume and self.init_scale != self._init_scale_:
+            raise ValueError("Training cannot continue with another init_scale.")
+        self._init_scale_: float = self.init_scale
+        # The fit is linear in the targets, so standardising them changes nothing but the rounding.
+        live = _scaling.scale_problem(self, problem, "standard", "squared_error", resume=resume)
         if not resume:
             self._range_ = self.init_scale * np.sqrt(
                 3 / _typical_squared_length(problem, self.scale)

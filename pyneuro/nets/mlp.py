@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 
 from pyneuro._base.parameters import POSITIVE
-from pyneuro._base.types import Array, Data, Floats
+from pyneuro._base.types import Data, Floats
 from pyneuro.nets._mlp_parameters import ATTRIBUTES_DOC, PARAMETERS_DOC, MLPParameters
 from pyneuro.nets._network import NetworkClassifier, NetworkRegressor
 from pyneuro.nets._problem import Problem
@@ -79,11 +79,6 @@ class MLPClassifier(NetworkClassifier, _MLP):
         """Make one pass over a batch. The first call needs all `classes`, and fixes the scaling."""
         self._check_partial_fit()
         return self._fit(X, y, sample_weight, partial=True, classes=classes)
-
-    def predict_log_proba(self, X: Data) -> Array:
-        """The logarithm of `predict_proba`."""
-        probabilities = self.predict_proba(X)
-        return np.log(probabilities, out=probabilities)
 
     def input_gradients(self, X: Data) -> Floats:
         """The derivative of each probability by each raw input.

@@ -11,6 +11,7 @@ import pytest
 import safetensors.numpy
 from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import RepeatedKFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -93,6 +94,17 @@ def test_parameters_of_every_kind_are_kept(path):
     twin = through_file(model, path)
     assert (twin.hidden_layer_sizes.tolist(), twin.n_iter_no_change) == ([3, 4], np.inf)
     np.testing.assert_array_equal(twin.fit(X, y).predict_proba(X), model.fit(X, y).predict_proba(X))
+
+
+def test_splitters_are_kept_or_asked_for_again(path):
+    X, y = table_for(MLPRegressor(), 40)
+    for cv in (TimeSeriesSplit(2, gap=3), RepeatedKFold(n_splits=2, n_repeats=1, random_state=1)):
+        assert repr(through_file(pyneuro.AutoMLPRegressor(cv=cv).fit(X, y), path).cv) == repr(cv)
+    model = pyneuro.AutoMLPRegressor(cv=TimeSeriesSplit(2).split(X)).fit(X, y)
+    twin = through_file(through_file(model, path), path)
+    np.testing.assert_array_equal(twin.predict(X), model.predict(X))
+    with pytest.raises(ValueError, match="Set cv again"):
+        twin.fit(X, y)
 
 
 def test_a_model_inside_a_model_is_kept(path):

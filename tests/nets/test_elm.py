@@ -87,6 +87,18 @@ def test_probabilities_are_usable(load, limit):
     assert log_loss(y[1::2], model.predict_proba(X[1::2])) < limit
 
 
+def test_the_hidden_layer_cannot_change_between_batches():
+    X, y = table_for(ELMRegressor())
+    for change in ({"init_scale": 2}, {"n_hidden": 9}, {"activation": "relu"}):
+        with pytest.raises(ValueError, match="cannot continue"):
+            ELMRegressor(10).partial_fit(X, y).set_params(**change).partial_fit(X, y)
+
+
+def test_a_far_target_fits_without_scaling_too():
+    X, y = table_for(ELMRegressor())
+    assert ELMRegressor(scale=None, random_state=0).fit(X, y + 1e9).score(X, y + 1e9) > 0.99
+
+
 def test_too_many_units_are_refused():
     with pytest.raises(ValueError, match="The limit is 20,000"):
         ELMRegressor(10**6).fit(np.eye(3), np.ones(3))

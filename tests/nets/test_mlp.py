@@ -236,6 +236,12 @@ def test_early_stopping_restores_the_best_weights(solver):
     assert quick(MLPClassifier, solver, early_stopping=True).fit(X, noisy).validation_scores_
 
 
+def test_validation_rows_too_large_to_score_are_named():
+    X, y = table_for(MLPRegressor())
+    with pytest.raises(ValueError, match="X_val holds"):
+        MLPRegressor().fit(X, y, X_val=X * 1e30, y_val=y)
+
+
 def test_validation_score_of_a_regressor_is_r2():
     X, y = table_for(MLPRegressor())
     y = np.c_[y, 100 * X[:, 3] + 5]
@@ -290,7 +296,7 @@ def test_the_adaptive_schedule_goes_on_at_lower_rates():
     [
         {"solver": "sgd", "learning_rate_init": 50},
         {"solver": "sgd", "learning_rate_init": 50, "batch_size": 1},
-        {"solver": "sgd", "learning_rate_init": 1e30, "batch_size": "full", "max_iter": 1},
+        {"solver": "sgd", "learning_rate_init": 1e4, "batch_size": "full", "max_iter": 1},
         {"solver": "adam", "learning_rate_init": 1e6, "early_stopping": True},
     ],
     ids=str,
@@ -310,6 +316,8 @@ def test_a_failed_continuation_keeps_the_model():
         model.set_params(learning_rate_init=1e9).fit(X, y)
     with pytest.raises(ValueError, match="cannot continue"):
         model.set_params(hidden_layer_sizes=3).fit(X, y)
+    with pytest.raises(ValueError, match="scale=None"):
+        model.set_params(hidden_layer_sizes=100, scale=None).fit(X, y)
     np.testing.assert_array_equal(model.predict(X), before)
     assert len(model.loss_curve_) == 3
 

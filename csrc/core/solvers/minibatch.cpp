@@ -21,6 +21,7 @@ class Descent {
           const MinibatchOptions& options)
       : objective_(objective),
         weights_(weights),
+        start_(weights, objective.size()),
         state_(state),
         options_(options),
         random_(options.seed, state.rows_seen + 1),
@@ -28,14 +29,28 @@ class Descent {
         beta_2_power_(std::pow(options.beta_2, state.steps)) {}
 
   StopReason run(Monitor<T>& monitor) {
+    const StopReason reason = run_epochs(monitor);
+    // No epoch's loss has seen the last update, so a few rows vouch for it.
+    const Rows few = objective_.rows().slice(0, std::min<Index>(objective_.rows().count, 8));
+    const bool suspect = !(objective_.accumulate(weights_, few, {}, 0).loss < kBlowUp * few.count);
+    return suspect && blew_up(objective_.evaluate(weights_, nullptr)) ? StopReason::diverged
+                                                                      : reason;
+  }
+
+ private:
+  bool blew_up(double mean_loss) {
+    if (mean_loss > ceiling_)
+      ceiling_ = kBlowUp * (1 + objective_.evaluate(start_.data(), nullptr));
+    return !(mean_loss < ceiling_);
+  }
+
+  StopReason run_epochs(Monitor<T>& monitor) {
     Rows rows = objective_.rows();
     const Buffer<std::int64_t> order(
         options_.shuffle && options_.batch_size < rows.count ? rows.count : 0);
     for (Index i = 0; i < order.size(); ++i) order[i] = rows[i];
     if (order.size()) rows = {order.data(), 0, rows.count};
 
-    const Buffer<T> start(weights_, objective_.size());
-    double ceiling = kBlowUp;
     const bool planned = options_.schedule >= Schedule::cosine;
     for (double rate = options_.rate;;) {
       if (options_.schedule == Schedule::invscaling) {
@@ -43,9 +58,7 @@ class Descent {
       }
       random_.shuffle(order.data(), order.size());
       double loss = epoch(rows, rate, monitor);
-      if (loss > ceiling * rows.count)
-        ceiling = kBlowUp * (1 + objective_.evaluate(start.data(), nullptr));
-      if (!(loss < ceiling * rows.count)) return StopReason::diverged;
+      if (blew_up(loss / rows.count)) return StopReason::diverged;
       // Each batch carries the whole penalty. This also notices weights that are not finite.
       const double norm = kernels<T>().dot(weights_, weights_, objective_.penalised());
       loss += objective_.penalty() / 2 * norm * ceil_div(rows.count, options_.batch_size);
@@ -62,7 +75,6 @@ class Descent {
     }
   }
 
- private:
   // The share of the full rate, when `done` of the run has passed.
   double envelope(double done) const {
     const auto fall = [](double x) { return (1 + std::cos(std::numbers::pi * x)) / 2; };
@@ -143,9 +155,11 @@ class Descent {
 
   RowObjective<T>& objective_;
   T* const weights_;
+  const Buffer<T> start_;
   MinibatchState<T>& state_;
   const MinibatchOptions options_;
   Random random_;
+  double ceiling_ = kBlowUp;
   double beta_1_power_, beta_2_power_;
 };
 
