@@ -14,12 +14,22 @@ PYNEURO_INLINE Vec<T> lane_numbers() {
   return numbers;
 }
 
+// Set in the lanes from `first` on. Written as a comparison of constants, it crashes GCC 12 at -O1.
+template <class T>
+PYNEURO_INLINE Mask<Vec<T>> lanes_from(Index first) {
+  Mask<Vec<T>> mask{};
+  PYNEURO_UNROLL
+  for (int l = 0; l < kLanes<T>; ++l) mask[l] = l >= first ? -1 : 0;
+  return mask;
+}
+
 // The first row from `first` on that holds the column's largest magnitude.
 template <class T>
 PYNEURO_INLINE Index largest_row(const T* column, Index first, Index rows) {
   const Index start = first / kLanes<T> * kLanes<T>;
   Vec<T> row = lane_numbers<T>() + static_cast<T>(start), where = row;
-  Vec<T> best = row >= static_cast<T>(first) ? abs(load(column + start)) : splat(T{-1});
+  const auto candidates = lanes_from<T>(first - start);
+  Vec<T> best = keep(candidates, abs(load(column + start))) - keep(~candidates, splat(T{1}));
   for (Index i = start + kLanes<T>; i < rows; i += kLanes<T>) {
     const Vec<T> size = abs(load(column + i));
     row += kLanes<T>;
@@ -51,9 +61,9 @@ PYNEURO_INLINE void pivot_column(T* a, Index rows, Index stride, Index* pivots) 
     }
   };
   constexpr Index start = J / kLanes<T> * kLanes<T>;
-  const auto below = lane_numbers<T>() > static_cast<T>(J - start);
+  const auto below = lanes_from<T>(J + 1 - start);
   const Vec<T> head = load(column + start), multiplier = keep(below, head / divisor);
-  store(column + start, below ? multiplier : head);
+  store(column + start, multiplier + keep(~below, head));
   update(start, multiplier);
   for (Index i = start + kLanes<T>; i < rows; i += kLanes<T>) {
     const Vec<T> quotient = load(column + i) / divisor;
@@ -77,7 +87,7 @@ void eliminate_top(const T* multipliers, T* columns, Index count, Index stride) 
     for (int k = 0; k < kPivotColumns; ++k) {
       PYNEURO_UNROLL
       for (int v = 0; v < vectors; ++v) {
-        const auto under = lane_numbers<T>() > static_cast<T>(k - v * lanes);
+        const auto under = lanes_from<T>(k + 1 - v * lanes);
         below[k][v] = keep(under, load(multipliers + k * stride + v * lanes));
       }
     }

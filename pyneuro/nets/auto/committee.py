@@ -27,7 +27,11 @@ from pyneuro.nets.auto.recipes import Recipe, recipes_for
 
 _SAMPLE_CELLS = 2_000_000  # from which scaling and features are worked out
 _NARROW = 200  # columns; a sparse table with no more is treated as dense
-_SEATS = 6
+
+
+def _seats(n_rows: int) -> int:
+    """Networks trained on many rows differ less, so fewer are worth averaging."""
+    return 6 if n_rows < 4000 else 4
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,7 @@ class Committee(Model):
             classifies=loss != "squared_error",
             wide_sparse=sample is None,
         )
-        total, done = len(recipes) * len(folds) + _SEATS, iter(range(1, 2**62))
+        total, done = len(recipes) * len(folds) + _seats(problem.n_rows), iter(range(1, 2**62))
 
         def advance() -> None:
             if report:
@@ -179,8 +183,10 @@ class Committee(Model):
     ) -> None:
         """Train the committee on all rows, with seats in proportion to the recipes' shares."""
         seats = (trial.shares > 0).astype(int)
-        # When time is short, a few finished networks beat many unfinished ones.
-        while seats.sum() < (min(_SEATS, _core.num_threads()) if trial.out_of_time else _SEATS):
+        wanted = _seats(problem.n_rows)
+        if trial.out_of_time:  # a few finished networks beat many unfinished ones
+            wanted = min(wanted, _core.num_threads())
+        while seats.sum() < wanted:
             seats[np.argmax(trial.shares**2 / np.maximum(seats * (seats + 1), 1))] += 1
         loss, seated = self._loss(problem), np.repeat(np.arange(len(seats)), seats)
         jobs = [

@@ -12,7 +12,7 @@ from pyneuro.nets._problem import Problem
 Fold = tuple[Indices, Indices]  # the rows to train on, and those held out
 
 _FOLDS = 4
-_ENOUGH_HELD_OUT = 1500  # rows, over all folds; more would not change the choice
+_ENOUGH_HELD_OUT = 1000  # rows, over all folds; more would not change the choice
 _MOST_TRAINING, _MOST_HELD_OUT = 50_000, 20_000  # rows of one fold
 
 

@@ -30,7 +30,7 @@ class Recipe:
         if self.solver == "bayes":
             return {
                 "solver": "bayes",
-                "max_iter": round(100 * self.effort),
+                "max_iter": round(80 * self.effort),
                 "tol": 1e-7,
                 "mu": 5e-3,
             }
@@ -75,7 +75,7 @@ REGRESSION = [
     Recipe("smooth", (64, 64), effort=0.3, rate=0.01, weight_decay=0.5),
 ]
 BAYESIAN = Recipe("bayesian", (14, 9), solver="bayes", clip=10)
-LINEAR = Recipe("linear", (), solver="bayes", clip=1000, effort=0.08)
+LINEAR = Recipe("linear", (), solver="bayes", clip=1000, effort=0.1)
 SPARSE = [
     Recipe("sparse", (64,), "relu", effort=0.1, rate=0.01, dropout=0.2),
     Recipe("linear", (), effort=0.3, rate=0.1, weight_decay=0.001),
