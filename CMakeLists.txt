@@ -5,7 +5,7 @@ option(PYNEURO_WERROR "Treat warnings as errors" OFF)
 option(PYNEURO_EMULATE_512 "Add 64-byte kernels that run on any AVX2 CPU, for tests" OFF)
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  message(FATAL_ERROR "pyneuro needs GCC 11 or Clang 14 or later. On Windows use clang-cl or MinGW.")
+  message(FATAL_ERROR "pyneuro needs GCC 12 or Clang 14 or later. On Windows use clang-cl or MinGW.")
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

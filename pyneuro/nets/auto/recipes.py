@@ -1,5 +1,6 @@
 """The kinds of network that compete for seats, chosen from the shape of the data alone."""
 
+from bisect import bisect
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -40,13 +41,7 @@ class Recipe:
             "solver": "adam",
             "schedule": "one_cycle",
             "max_iter": max(round(self.effort * epochs), 2),
-            "batch_size": 32
-            if n_rows < 500
-            else 64
-            if n_rows < 2000
-            else 128
-            if n_rows < 30_000
-            else 256,
+            "batch_size": 32 * 2 ** bisect([500, 2000, 30_000], n_rows),
             "rate": self.rate,
             "beta_2": 0.99,
             "weight_decay": self.weight_decay * min(1, 20_000 / n_rows) ** 0.5,
