@@ -151,7 +151,7 @@ def gal(run):
 
 
 def proben1(run):
-    """The training and validation parts are the fit's rows, as Prechelt's networks used both."""
+    """The fit also gets the validation part, which Prechelt used only for stopping."""
     folder, jobs = data_folder() / "proben1", []
     for path in sorted(folder.glob("*.dt")):
         head = {
