@@ -32,14 +32,17 @@ def test_features_and_sums_match_their_formulas(isa):
 
 @pytest.mark.parametrize("bias", [0, -4.5], ids=["balanced", "rare"])
 def test_probabilities_are_calibrated(bias):
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal((24_000, 4))
-    truth = special.expit(1.5 * X[:, 0] - X[:, 1] * X[:, 2] + bias)
-    y = rng.random(len(X)) < truth
-    p = AutoMLPClassifier(random_state=0).fit(X[:4000], y[:4000]).predict_proba(X[4000:])[:, 1]
-    assert log_loss(y[4000:], p) < 1.08 * log_loss(y[4000:], truth[4000:])
-    for band in np.array_split(np.argsort(p), 5):
-        assert p[band].mean() == pytest.approx(truth[4000:][band].mean(), abs=0.035)
+    gaps = []  # the training rows' own luck moves a band by 0.015, so several tables are averaged
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((24_000, 4))
+        truth = special.expit(1.5 * X[:, 0] - X[:, 1] * X[:, 2] + bias)
+        y = rng.random(len(X)) < truth
+        model = AutoMLPClassifier(random_state=0).fit(X[:4000], y[:4000])
+        p, y, truth = model.predict_proba(X[4000:])[:, 1], y[4000:], truth[4000:]
+        assert log_loss(y, p) < 1.08 * log_loss(y, truth)
+        gaps.append([(p - truth)[band].mean() for band in np.array_split(np.argsort(p), 5)])
+    np.testing.assert_allclose(np.mean(gaps, 0), 0, atol=0.03)
 
 
 def test_pure_noise_gives_the_class_shares():
@@ -114,13 +117,13 @@ def test_groups_keep_the_validation_honest():
 
 def test_a_splitter_decides_the_folds():
     problem = Problem(np.zeros((9000, 1)), np.zeros((9000, 1)), 1, None, np.arange(0, 9000, 2))
-    folds = make_folds(problem, TimeSeriesSplit(), None, 0)
+    folds = make_folds(problem, TimeSeriesSplit(), None, 0, classifies=False)
     assert [(kept[-1], held[0], len(held)) for kept, held in folds] == [
         (5998, 6000, 750),
         (7498, 7500, 750),
     ]
     with pytest.raises(ValueError, match="groups"):
-        make_folds(problem, TimeSeriesSplit(), np.zeros(9000), 0)
+        make_folds(problem, TimeSeriesSplit(), np.zeros(9000), 0, classifies=False)
 
 
 def test_a_time_limit_cuts_training_short_and_says_so():

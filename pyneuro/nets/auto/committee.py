@@ -96,13 +96,14 @@ class Committee(Model):
     ) -> None:
         live, sample = self._scale_inputs(problem)
         loss, prior = self._loss(problem), self._scale_targets(problem)
-        folds = make_folds(problem, self.cv, groups, self._seed_)
+        classifies = loss != "squared_error"
+        folds = make_folds(problem, self.cv, groups, self._seed_, classifies=classifies)
         recipes = recipes_for(
             problem.n_rows,
             max(int(live.sum()), 1),
             0 if sample is None else count_graded(sample),
             problem.n_outputs,
-            classifies=loss != "squared_error",
+            classifies=classifies,
             wide_sparse=sample is None,
         )
         total, done = len(recipes) * len(folds) + _seats(problem.n_rows), iter(range(1, 2**62))

@@ -23,7 +23,7 @@ _DOC = """
     ----------
     cv : int, a scikit-learn splitter or None, default=None
         The folds. None is four shuffled ones. Pass `TimeSeriesSplit()` for rows in time order. Only
-        as many folds are run as it takes to hold out 1,000 rows.
+        as many folds are run as it takes to hold out 1,000 rows, or 1,500 for a regressor.
     time_limit : float or None, default=None
         Seconds for the whole fit. If it binds, results depend on the clock.
     random_state : int, RandomState or None, default=None

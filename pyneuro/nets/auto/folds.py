@@ -12,7 +12,9 @@ from pyneuro.nets._problem import Problem
 Fold = tuple[Indices, Indices]  # the rows to train on, and those held out
 
 _FOLDS = 4
-_ENOUGH_HELD_OUT = 1000  # rows, over all folds; more would not change the choice
+# Rows over all folds. A regressor needs more: with fewer, a biased recipe gets into the blend and
+# the intervals fall short.
+_ENOUGH_FOR_CLASSES, _ENOUGH_FOR_NUMBERS = 1000, 1500
 _MOST_TRAINING, _MOST_HELD_OUT = 50_000, 20_000  # rows of one fold
 
 
@@ -22,7 +24,9 @@ def _uses_groups(cv: Any) -> bool:
     return "groups" in cv.get_metadata_routing().split.requests
 
 
-def make_folds(problem: Problem, cv: Any, groups: Data, seed: int) -> list[Fold]:
+def make_folds(
+    problem: Problem, cv: Any, groups: Data, seed: int, *, classifies: bool
+) -> list[Fold]:
     """As many folds as it takes to hold out enough rows. Of a splitter's, the last ones."""
     rows, rng = problem.row_numbers, np.random.default_rng(seed)
     if len(rows) < 2:
@@ -47,12 +51,13 @@ def make_folds(problem: Problem, cv: Any, groups: Data, seed: int) -> list[Fold]
         chosen = chosen[takes_part[chosen]]
         return np.sort(chosen if len(chosen) <= most else rng.choice(chosen, most, replace=False))
 
+    enough = _ENOUGH_FOR_CLASSES if classifies else _ENOUGH_FOR_NUMBERS
     folds: list[Fold] = []
     for training, held_out in splits:
         fold = thinned(training, _MOST_TRAINING), thinned(held_out, _MOST_HELD_OUT)
         if len(fold[0]) and len(fold[1]):
             folds.append(fold)
-        while sum(len(held) for _, held in folds[1:]) >= _ENOUGH_HELD_OUT:
+        while sum(len(held) for _, held in folds[1:]) >= enough:
             del folds[0]
     if not folds:
         raise ValueError(f"cv={cv!r} gives no fold with rows on both sides.")
