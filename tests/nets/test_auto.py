@@ -52,8 +52,9 @@ def test_pure_noise_gives_the_class_shares():
     assert log_loss(y[300:], p) < 1.03 * log_loss(y[300:], np.tile([0.7, 0.2, 0.1], (300, 1)))
 
 
-def test_intervals_cover_their_share_and_follow_the_noise():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", [0, 4])
+def test_intervals_cover_their_share_and_follow_the_noise(seed):
+    rng = np.random.default_rng(seed)
     X = rng.uniform(-1, 1, (7000, 2))
     noise = np.where(X[:, 1] > 0, 0.5, 0.05)
     y = 1000 + 50 * (np.sin(3 * X[:, 0]) + noise * rng.standard_normal(7000))

@@ -12,8 +12,7 @@ from pyneuro.nets._problem import Problem
 Fold = tuple[Indices, Indices]  # the rows to train on, and those held out
 
 _FOLDS = 4
-# Rows over all folds. A regressor needs more: with fewer, a biased recipe gets into the blend and
-# the intervals fall short.
+# Rows over all folds. A regressor needs more, since its intervals rest on their tail.
 _ENOUGH_FOR_CLASSES, _ENOUGH_FOR_NUMBERS = 1000, 1500
 _MOST_TRAINING, _MOST_HELD_OUT = 50_000, 20_000  # rows of one fold
 

@@ -11,6 +11,10 @@ _MAX_LINEAR_WEIGHTS = 300
 _LM_WORK = 1.2e8  # rows * weights^2 of one step
 
 
+def _batch_size(n_rows: int) -> int:
+    return 32 << bisect([500, 2000, 30_000], n_rows)
+
+
 @dataclass(frozen=True)
 class Recipe:
     name: str
@@ -24,6 +28,7 @@ class Recipe:
     rate: float = 0.02
     weight_decay: float = 0.05
     dropout: float = 0.0
+    batch_size: int | None = None  # None follows the rows of each run
     smoothing: float = 0.0  # the share of each label that is spread over the classes
 
     def options(self, n_rows: int) -> dict[str, Any]:
@@ -41,7 +46,7 @@ class Recipe:
             "solver": "adam",
             "schedule": "one_cycle",
             "max_iter": max(round(self.effort * epochs), 2),
-            "batch_size": 32 * 2 ** bisect([500, 2000, 30_000], n_rows),
+            "batch_size": self.batch_size or _batch_size(n_rows),
             "rate": self.rate,
             "beta_2": 0.99,
             "weight_decay": self.weight_decay * min(1, 20_000 / n_rows) ** 0.5,
@@ -87,15 +92,18 @@ def recipes_for(
     wide_sparse: bool,
 ) -> list[Recipe]:
     """`n_graded` of the inputs have more than two values."""
+    # The folds use the final batch size. With a smaller one they would take more steps, and vouch
+    # for a recipe that then underfits.
+    batch_size = _batch_size(n_rows)
     if wide_sparse:
-        return SPARSE
+        return [replace(recipe, batch_size=batch_size) for recipe in SPARSE]
     chosen: list[Recipe] = []
     for recipe in CLASSIFICATION if classifies else REGRESSION:
         n_steps = min(recipe.n_steps, _MAX_STEP_FEATURES // max(n_graded, 1))
         if (n_steps >= 3 and n_graded) or not recipe.n_steps:
             # Adam moves every weight by about the rate, so many inputs move a unit's sum too far.
             rate = recipe.rate * min(1, 200 / n_inputs)
-            chosen.append(replace(recipe, n_steps=n_steps, rate=rate))
+            chosen.append(replace(recipe, n_steps=n_steps, rate=rate, batch_size=batch_size))
     if classifies:
         return chosen
     # Bayesian regularisation is the best on precise data. It gets as many weights as the rows can
