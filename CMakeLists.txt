@@ -27,20 +27,22 @@ if(PYNEURO_WERROR)
   add_compile_options(-Werror)
 endif()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/core/*.cpp csrc/nets/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/csrc/(bindings|kernels)/")
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS csrc/kernels/*.cpp)
 add_library(pyneuro_core STATIC ${core_sources})
 find_package(Threads REQUIRED)
 target_link_libraries(pyneuro_core PUBLIC Threads::Threads)
 
-# Compiles the one kernel source for a level, with vectors of `bytes` and any further flags.
+# Compiles the kernels for a level, with vectors of `bytes` and any further flags.
 function(add_kernels level bytes)
-  add_library(kernels_${level} OBJECT csrc/kernels/kernels.cpp)
+  add_library(kernels_${level} OBJECT ${kernel_sources})
   target_compile_definitions(kernels_${level} PRIVATE
-    PYNEURO_KERNEL_SET=kernels_${level} PYNEURO_VECTOR_BYTES=${bytes})
+    PYNEURO_LEVEL=${level} PYNEURO_VECTOR_BYTES=${bytes})
   # The kernels are unrolled by hand; -O3 only makes them larger. Their vectors cross no ABI.
   target_compile_options(kernels_${level} PRIVATE -Wno-psabi $<$<CONFIG:Release>:-O2> ${ARGN})
   target_sources(pyneuro_core PRIVATE $<TARGET_OBJECTS:kernels_${level}>)
-  target_compile_definitions(pyneuro_core PRIVATE PYNEURO_HAS_${level})
+  target_compile_definitions(pyneuro_core PUBLIC PYNEURO_HAS_${level})
 endfunction()
 
 add_kernels(baseline 16)

@@ -3,35 +3,26 @@
 import subprocess
 import sys
 import textwrap
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.base import clone, is_classifier
 
-from pyneuro import (
-    AutoMLPClassifier,
-    AutoMLPRegressor,
-    DeltaRuleClassifier,
-    ELMClassifier,
-    ELMRegressor,
-    MLPClassifier,
-    MLPRegressor,
-)
 
-_ADAM = {"max_iter": 60, "learning_rate_init": 0.01, "batch_size": 32}
-ESTIMATORS = {
-    "adam classifier": MLPClassifier(12, **_ADAM),
-    "adam regressor": MLPRegressor(12, **_ADAM),
-    "lbfgs classifier": MLPClassifier(6, "tanh", solver="lbfgs", alpha=0.1, max_iter=60),
-    "scg regressor": MLPRegressor(6, "tanh", solver="scg", max_iter=100),
-    "lm classifier": MLPClassifier(4, "tanh", solver="lm", alpha=0.1, max_iter=20),
-    "bayes regressor": MLPRegressor(4, "tanh", solver="bayes", max_iter=30),
-    "elm classifier": ELMClassifier(80),
-    "elm regressor": ELMRegressor(80),
-    "auto classifier": AutoMLPClassifier(cv=2),
-    "auto regressor": AutoMLPRegressor(cv=2),
-    "delta rule": DeltaRuleClassifier(),
-}
+def listed(name):
+    """That list from each family's tests/*/models.py.
+
+    ESTIMATORS: {name: a quick classifier or regressor}, for the awkward inputs.
+    EXACT, INEXACT: for scikit-learn's checks, by whether a weight equals repeated rows.
+    SAVED: {name: a tiny model}, for the files in tests/fixtures.
+    """
+    families = sorted(path.parent.name for path in Path(__file__).parent.glob("*/models.py"))
+    return [getattr(import_module(f"tests.{family}.models"), name, {}) for family in families]
+
+
+ESTIMATORS = {name: model for family in listed("ESTIMATORS") for name, model in family.items()}
 
 
 def every(keep=lambda model: True):

@@ -24,6 +24,10 @@ void bind_tables(py::module_& module);
 void bind_predictor(py::module_& module);
 void bind_linalg(py::module_& module);
 void bind_nets(py::module_& module);
+void bind_bayes(py::module_ module);
+void bind_maps(py::module_ module);
+void bind_memories(py::module_ module);
+void bind_swarm(py::module_ module);
 
 // Arguments of this type are marked noconvert, so a wrong type is an error and never a hidden copy.
 template <class T>

@@ -69,6 +69,7 @@ void bind_predictor(py::module_& module) {
   using Doubles = const Array<double>&;
   py::class_<Features>(module, "Features")
       .def(py::init(&make_features), "source"_a.noconvert(), "constants"_a.noconvert(), "inputs"_a);
+  py::class_<BlockStep, std::shared_ptr<BlockStep>>(module, "BlockStep");
   py::class_<Predictor, std::shared_ptr<Predictor>>(module, "Predictor")
       .def(py::init<Index>(), "inputs"_a)
       .def_property_readonly("outputs", &Predictor::outputs)
@@ -94,6 +95,8 @@ void bind_predictor(py::module_& module) {
           "name"_a)
       .def("add_features", &Predictor::add_features, "features"_a)
       .def("add_sum", &Predictor::add_sum, "members"_a, "weights"_a)
+      .def("add_join", &Predictor::add_join, "members"_a)
+      .def("add_block_step", &Predictor::add_block_step, "step"_a)
       .def("add_softmax", &Predictor::add_softmax)
       .def("run", &run, "x"_a, "narrow"_a, "flat"_a)
       .def("classify", &classify, "x"_a);

@@ -25,6 +25,8 @@ bool computes_in_double(Steps steps, bool output_is_double) {
     if (std::holds_alternative<Predictor::Dense<float>>(step)) return false;
     if (std::holds_alternative<Predictor::Dense<double>>(step)) return true;
     if (std::holds_alternative<Predictor::Sum>(step)) return true;
+    if (std::holds_alternative<Predictor::Join>(step)) return true;
+    if (std::holds_alternative<Predictor::Custom>(step)) return true;
   }
   return output_is_double;
 }
@@ -123,20 +125,46 @@ class Predictor::Pass {
     become(block_view(out, rows_.count, features.size(), stride_), true);
   }
 
+  // Its block of outputs lasts until the next member runs.
+  const double* run_member(const Predictor& predictor) {
+    Pass member = *this;
+    member.is_block_ = false;  // so that it overwrites only a copy
+    member.run(predictor.steps_, true);
+    const double* const out = member.block<double>();
+    finite_ &= member.finite_;
+    return out;
+  }
+
+  template <class>
+  void apply(const Join& join) {
+    double* const joined = allocate<double>(join.outputs);
+    double* next = joined;
+    for (const auto& member : join.members) {
+      next = std::copy_n(run_member(*member), member->outputs_ * stride_, next);
+    }
+    become(block_view(joined, rows_.count, join.outputs, stride_), true);
+  }
+
+  template <class>
+  void apply(const Custom& step) {
+    const double* const in = block<double>();
+    double* const out = allocate<double>(step->outputs());
+    const bool fine =
+        step->apply(in, out, allocate<double>(step->scratch_rows()), padded<double>(), stride_);
+    finite_ = fine && (finite_ || step->takes_missing());
+    become(block_view(out, rows_.count, step->outputs(), stride_), true);
+  }
+
   template <class>
   void apply(const Sum& sum) {
     const Index outputs = sum.members[0]->outputs_, n = padded<double>();
     double* const total = allocate<double>(outputs);
     std::fill_n(total, outputs * stride_, 0.0);
     for (std::size_t m = 0; m < sum.members.size(); ++m) {
-      Pass member = *this;
-      member.is_block_ = false;  // so that it overwrites only a copy
-      member.run(sum.members[m]->steps_, true);
-      const double* const out = member.block<double>();
+      const double* const out = run_member(*sum.members[m]);
       for (Index at = 0; at < outputs * stride_; at += stride_) {
         kernels<double>().blend(sum.weights[m], out + at, 1, total + at, total + at, n);
       }
-      finite_ &= member.finite_;
     }
     become(block_view(total, rows_.count, outputs, stride_), true);
   }
@@ -240,6 +268,24 @@ void Predictor::add_sum(std::vector<std::shared_ptr<Predictor>> members,
   takes_sparse_ |= sparse, scratch_rows_ += scratch + (sparse ? 0 : 2 * outputs_);
   const Index outputs = members[0]->outputs_;
   append(Sum{std::move(members), std::move(weights)}, outputs, cost);
+}
+
+void Predictor::add_join(std::vector<std::shared_ptr<Predictor>> members) {
+  require(!members.empty(), "a join needs a member");
+  Index outputs = 0, cost = 0, scratch = 0;
+  for (const auto& member : members) {
+    require(member && member->inputs_ == outputs_, "the members' sizes do not agree");
+    outputs += member->outputs_, cost += member->cost_ + member->outputs_;
+    scratch = std::max(scratch, member->scratch_rows_ + member->outputs_);
+  }
+  scratch_rows_ += scratch + 2 * outputs_;
+  append(Join{std::move(members), outputs}, outputs, cost);
+}
+
+void Predictor::add_block_step(std::shared_ptr<const BlockStep> step) {
+  require(step && step->inputs() == outputs_, "the step is for another number of inputs");
+  scratch_rows_ += step->scratch_rows();
+  append(step, step->outputs(), step->cost());
 }
 
 template <class Emit>

@@ -1,13 +1,15 @@
 // A prediction is a list of plain steps. This runs such a list, block by block.
 //
 // A dense layer computes in the precision of its weights. Every other step takes the precision of
-// the next dense layer, or after the last one, of the output. A sum of members gets float64 inputs.
+// the next dense layer, or after the last one, of the output. Members and block steps get float64
+// inputs.
 #pragma once
 
 #include <memory>
 #include <variant>
 #include <vector>
 
+#include "core/block_step.hpp"
 #include "core/features.hpp"
 #include "core/table.hpp"
 
@@ -30,6 +32,9 @@ class Predictor {
   void add_features(const Features& features);
   // The weighted sum of the members' outputs. They are shared, and must gain no further steps.
   void add_sum(std::vector<std::shared_ptr<Predictor>> members, std::vector<double> weights);
+  // The members' outputs side by side. One without steps passes its inputs on.
+  void add_join(std::vector<std::shared_ptr<Predictor>> members);
+  void add_block_step(std::shared_ptr<const BlockStep> step);
 
   // Both may be called from many threads at once. They return false if an input is not finite, or
   // too large to compute with.
@@ -54,8 +59,13 @@ class Predictor {
     std::vector<std::shared_ptr<Predictor>> members;
     std::vector<double> weights;
   };
-  using Step =
-      std::variant<Rescale, Dense<float>, Dense<double>, Activation, Softmax, Features, Sum>;
+  struct Join {
+    std::vector<std::shared_ptr<Predictor>> members;
+    Index outputs;
+  };
+  using Custom = std::shared_ptr<const BlockStep>;
+  using Step = std::variant<Rescale, Dense<float>, Dense<double>, Activation, Softmax, Features,
+                            Sum, Join, Custom>;
 
  private:
   class Pass;

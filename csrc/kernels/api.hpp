@@ -213,6 +213,12 @@ struct Kernels {
   double (*online)(const Online<T>&);  // returns the weighted sum of the losses
 };
 
+enum class Level { baseline, avx2, avx512, emulated512 };
+
+// Each kernels/*.cpp specialises this for its own table of function pointers, at each level.
+template <class Table, Level>
+const Table& table_at();
+
 struct KernelSet {
   Kernels<float> f32;
   Kernels<double> f64;

@@ -1,4 +1,4 @@
-// Compiled once per instruction set, with PYNEURO_KERNEL_SET naming the one symbol that it exports.
+// Compiled once per instruction set, which PYNEURO_LEVEL names. It exports one symbol.
 #include "kernels/activations.hpp"
 #include "kernels/dots.hpp"
 #include "kernels/layout.hpp"
@@ -39,6 +39,10 @@ constexpr Kernels<T> kTable = {
 
 }  // namespace
 
-extern const KernelSet PYNEURO_KERNEL_SET = {kTable<float>, kTable<double>};
+template <>
+const KernelSet& table_at<KernelSet, Level::PYNEURO_LEVEL>() {
+  static constexpr KernelSet table = {kTable<float>, kTable<double>};
+  return table;
+}
 
 }  // namespace pyneuro

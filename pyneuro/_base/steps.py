@@ -69,7 +69,21 @@ class Sum:
     weights: list[float]
 
 
-Step: TypeAlias = Scale | Features | Dense | Activate | Sum | Softmax | Unscale
+@dataclass(frozen=True)
+class Join:
+    """What each member's steps make of x, side by side. An empty member passes x on."""
+
+    members: "list[list[Step]]"
+
+
+class BlockStep:
+    """The base of the steps that one family of models brings with it."""
+
+    def native(self, n_inputs: int) -> _core.BlockStep:
+        raise NotImplementedError
+
+
+Step: TypeAlias = Scale | Features | Dense | Activate | Sum | Join | BlockStep | Softmax | Unscale
 
 
 def compile_steps(n_inputs: int, steps: Iterable[Step]) -> _core.Predictor:
@@ -89,6 +103,10 @@ def compile_steps(n_inputs: int, steps: Iterable[Step]) -> _core.Predictor:
                 predictor.add_features(step.native(predictor.outputs))
             case Sum(members, weights):
                 predictor.add_sum([compile_steps(predictor.outputs, m) for m in members], weights)
+            case Join(members):
+                predictor.add_join([compile_steps(predictor.outputs, m) for m in members])
+            case BlockStep():
+                predictor.add_block_step(step.native(predictor.outputs))
             case Softmax():
                 predictor.add_softmax()
             case Unscale(factor, offset):

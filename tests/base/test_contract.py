@@ -3,33 +3,10 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pyneuro import (
-    AutoMLPClassifier,
-    AutoMLPRegressor,
-    DeltaRuleClassifier,
-    ELMClassifier,
-    ELMRegressor,
-    MLPClassifier,
-    MLPRegressor,
-)
+from tests.support import listed
 
-EXACT = [
-    MLPClassifier(8, solver="lbfgs", max_iter=30),
-    MLPRegressor(8, "tanh", solver="scg", max_iter=30),
-    MLPRegressor(8, solver="rprop", max_iter=60),
-    MLPClassifier(4, "tanh", solver="lm", alpha=0.1, max_iter=10),
-    MLPRegressor(4, "tanh", solver="bayes", max_iter=10),
-    ELMClassifier(),
-    ELMRegressor(),
-    MLPClassifier(batch_size="full", dtype="float64"),
-]
-INEXACT = [
-    MLPClassifier(),
-    MLPRegressor(),
-    DeltaRuleClassifier(),
-    AutoMLPClassifier(),
-    AutoMLPRegressor(),
-]
+EXACT = [model for family in listed("EXACT") for model in family]
+INEXACT = [model for family in listed("INEXACT") for model in family]
 
 
 def expected_failures(model):

@@ -6,7 +6,7 @@ from scipy import sparse, special
 
 from pyneuro._base.checks import native_table
 from pyneuro._base.scaling import ColumnSummary
-from pyneuro._base.steps import Activate, Dense, Scale, Softmax, Unscale, compile_steps
+from pyneuro._base.steps import Activate, Dense, Join, Scale, Softmax, Unscale, compile_steps
 from tests import twin
 
 DTYPES = [np.float32, np.float64]
@@ -134,3 +134,13 @@ def test_column_summaries_match_numpy_in_any_units(isa, shape, unit, offset, lay
 def test_steps_of_unequal_sizes_are_refused():
     with pytest.raises(ValueError, match="wrong size"):
         compile_steps(3, [Dense(np.zeros((2, 4)), np.zeros(4))])
+
+
+def test_a_join_sets_its_members_side_by_side(isa):
+    rng = np.random.default_rng(0)
+    X, weights, bias = rng.normal(size=(203, 3)), rng.normal(size=(3, 40)), rng.normal(size=40)
+    join = Join([[Dense(weights, bias), Activate("tanh")], [], [Activate("exp")]])
+    for rows in (X, X[:1]):
+        expected = np.hstack([np.tanh(rows @ weights + bias), rows, np.exp(rows)])
+        found = compile_steps(3, [join]).run(rows, False, False)
+        np.testing.assert_allclose(found, expected, atol=1e-12)
