@@ -10,45 +10,89 @@ __version__ = "0.1.0"
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from pyneuro import linalg
+    from pyneuro import faults, linalg, plots, swarm, text
     from pyneuro._base.model_file import load, save
     from pyneuro._base.runtime import build_info, set_num_threads
     from pyneuro._base.scaling import Scaling
+    from pyneuro.bayes import GaussianBayes, NaiveBayes
+    from pyneuro.hybrids.som_lm import SOMLMClassifier
+    from pyneuro.hybrids.swarm_classifier import SwarmClassifier
+    from pyneuro.maps import (
+        CounterPropagationClassifier,
+        CounterPropagationRegressor,
+        SelfOrganizingMap,
+    )
+    from pyneuro.memories import FuzzyART, HammingNetwork, Hopfield
     from pyneuro.nets.auto import AutoMLPClassifier, AutoMLPRegressor
     from pyneuro.nets.delta_rule import DeltaRuleClassifier
     from pyneuro.nets.elm import ELMClassifier, ELMRegressor
     from pyneuro.nets.mlp import MLPClassifier, MLPRegressor
     from pyneuro.nets.sizes import compare_sizes
+    from pyneuro.swarm import IndicatorScaler, SwarmClustering
+    from pyneuro.tables.network import TableNetwork
     from pyneuro.tables.reading import read_table
+    from pyneuro.text import TermSelector
 
 __all__ = [
     "AutoMLPClassifier",
     "AutoMLPRegressor",
+    "CounterPropagationClassifier",
+    "CounterPropagationRegressor",
     "DeltaRuleClassifier",
     "ELMClassifier",
     "ELMRegressor",
+    "FuzzyART",
+    "GaussianBayes",
+    "HammingNetwork",
+    "Hopfield",
+    "IndicatorScaler",
     "MLPClassifier",
     "MLPRegressor",
+    "NaiveBayes",
+    "SOMLMClassifier",
     "Scaling",
+    "SelfOrganizingMap",
+    "SwarmClassifier",
+    "SwarmClustering",
+    "TableNetwork",
+    "TermSelector",
     "build_info",
     "compare_sizes",
+    "faults",
     "linalg",
     "load",
+    "plots",
     "read_table",
     "save",
     "set_num_threads",
+    "swarm",
+    "text",
 ]
 
 # Each name is imported when it is first used. A model file may name only classes listed here.
 _HOMES = {
     "AutoMLPClassifier": "nets.auto",
     "AutoMLPRegressor": "nets.auto",
+    "CounterPropagationClassifier": "maps",
+    "CounterPropagationRegressor": "maps",
     "DeltaRuleClassifier": "nets.delta_rule",
     "ELMClassifier": "nets.elm",
     "ELMRegressor": "nets.elm",
+    "FuzzyART": "memories",
+    "GaussianBayes": "bayes",
+    "HammingNetwork": "memories",
+    "Hopfield": "memories",
+    "IndicatorScaler": "swarm",
     "MLPClassifier": "nets.mlp",
     "MLPRegressor": "nets.mlp",
+    "NaiveBayes": "bayes",
+    "SOMLMClassifier": "hybrids.som_lm",
     "Scaling": "_base.scaling",
+    "SelfOrganizingMap": "maps",
+    "SwarmClassifier": "hybrids.swarm_classifier",
+    "SwarmClustering": "swarm",
+    "TableNetwork": "tables.network",
+    "TermSelector": "text",
     "build_info": "_base.runtime",
     "compare_sizes": "nets.sizes",
     "load": "_base.model_file",
