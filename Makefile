@@ -26,7 +26,7 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 
 $(VENV)/.built: $(VENV)/.group-build CMakeLists.txt $(CXX_SOURCES) $(MODULES)
 	@echo "Building pyneuro. The first time takes a minute or two."
-	PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation --editable . $(BUILD_FLAGS)
+	PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation --editable '.[all]' $(BUILD_FLAGS)
 	touch $@
 
 # The shell reads these from the environment, so no name can be taken for a command.

@@ -1,6 +1,9 @@
 // A Dataset that keeps its Python arrays alive.
 #pragma once
 
+#include <numeric>
+#include <tuple>
+
 #include "bindings/common.hpp"
 #include "core/dataset.hpp"
 
@@ -14,7 +17,8 @@ inline Affine affine_view(const ScalingArrays& scaling, Index cols) {
 
 class OwnedDataset : public Dataset {
  public:
-  // `y` is a table, or int32 class numbers. `selection` lists the set's rows; None means all.
+  // `y` is a table, int32 class numbers, or a table and its heads' widths. `selection` lists the
+  // set's rows; None means all.
   OwnedDataset(py::object inputs, const ScalingArrays& input_scaling, py::object targets,
                const ScalingArrays& target_scaling, Index n_outputs,
                const OptionalArray<double>& weights, const OptionalArray<std::int64_t>& selection,
@@ -26,6 +30,13 @@ class OwnedDataset : public Dataset {
     features = input_features.cast<const Features*>();
     require(!features || features->inputs() == x.cols, "the features are for another table");
     outputs = n_outputs;
+    if (py::isinstance<py::tuple>(targets)) {
+      std::tie(targets, heads) = targets.cast<std::pair<py::object, std::vector<Index>>>();
+      require(
+          std::all_of(heads.begin(), heads.end(), [&](Index w) { return w > 0 && w <= outputs; }) &&
+              std::reduce(heads.begin(), heads.end()) == outputs,
+          "the heads do not match the outputs");
+    }
     if (py::isinstance<Array<std::int32_t>>(targets)) {
       labels = sized(targets.cast<Array<std::int32_t>>(), x.rows);
       require(all_below(labels, x.rows, std::max<Index>(outputs, 2)), "a class is out of range");

@@ -1,6 +1,8 @@
 // Rows with targets and weights, scaled as they are read.
 #pragma once
 
+#include <vector>
+
 #include "core/features.hpp"
 #include "core/table.hpp"
 
@@ -16,6 +18,7 @@ struct Dataset {
   Affine y_scaling;
   const std::int32_t* labels = nullptr;
   Index outputs = 0;
+  std::vector<Index> heads;  // if any, they set the loss: see joint_loss. For first-order solvers.
   const double* weight = nullptr;  // for each row of x, or null
   Rows rows;                       // those that belong to the set
   double mean_weight = 1;          // over `rows`
