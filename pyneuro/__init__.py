@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from pyneuro.nets.mlp import MLPClassifier, MLPRegressor
     from pyneuro.nets.sizes import compare_sizes
     from pyneuro.swarm import IndicatorScaler, SwarmClustering
+    from pyneuro.tables.files.reading import read_table
     from pyneuro.tables.network import TableNetwork
-    from pyneuro.tables.reading import read_table
     from pyneuro.text import TermSelector
 
 __all__ = [
@@ -96,7 +96,7 @@ _HOMES = {
     "build_info": "_base.runtime",
     "compare_sizes": "nets.sizes",
     "load": "_base.model_file",
-    "read_table": "tables.reading",
+    "read_table": "tables.files.reading",
     "save": "_base.model_file",
     "set_num_threads": "_base.runtime",
 }

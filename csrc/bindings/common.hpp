@@ -24,6 +24,7 @@ void bind_tables(py::module_& module);
 void bind_predictor(py::module_& module);
 void bind_linalg(py::module_& module);
 void bind_nets(py::module_& module);
+void bind_encoding(py::module_ module);
 void bind_bayes(py::module_ module);
 void bind_maps(py::module_ module);
 void bind_memories(py::module_ module);

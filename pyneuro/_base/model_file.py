@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,11 @@ from pyneuro._base.splitters import build_splitter, describe_splitter
 from pyneuro._base.types import Array
 
 FORMAT_VERSION = 1
+# Models that occur only inside others. A file may name these, and the public ones.
+_PARTS = {
+    "JointCommittee": "pyneuro.nets.auto.joint",
+    "MicrosoftNetwork": "pyneuro.tables.microsoft",
+}
 
 
 def save(model: Model, path: PathLike) -> None:
@@ -73,6 +79,8 @@ def load(path: PathLike) -> Any:
 
 def _model_class(name: str) -> type[Model] | None:
     found = getattr(pyneuro, name) if name in pyneuro.__all__ else None
+    if name in _PARTS:
+        found = getattr(import_module(_PARTS[name]), name)
     return found if isinstance(found, type) and issubclass(found, Model) else None
 
 

@@ -15,11 +15,11 @@ from pyneuro._base.model import Model
 from pyneuro._base.progress import progress_bar
 from pyneuro._base.randomness import RandomState
 from pyneuro._base.scaling import Scaling
-from pyneuro._base.steps import Scale, Step, Sum
+from pyneuro._base.steps import Scale, Step, Sum, Unscale, compile_steps
 from pyneuro._base.types import Data, Floats, Indices
 from pyneuro.nets import _problem, _scaling
 from pyneuro.nets._problem import Problem
-from pyneuro.nets.auto import stacking
+from pyneuro.nets.auto import intervals, stacking
 from pyneuro.nets.auto.features import count_graded, outlier_proof
 from pyneuro.nets.auto.folds import Fold, make_folds
 from pyneuro.nets.auto.members import Job, Member, Workshop
@@ -27,6 +27,14 @@ from pyneuro.nets.auto.recipes import Recipe, recipes_for
 
 _SAMPLE_CELLS = 2_000_000  # from which scaling and features are worked out
 _NARROW = 200  # columns; a sparse table with no more is treated as dense
+# The committee learns from more rows than a fold did, and averages more networks. So of the error
+# that is not noise, it makes this share less.
+_COMMITTEE_GAIN = 0.12
+
+
+def smoothing(share: float | Floats, prior: Floats) -> Scaling:
+    """Label smoothing, (1 - s) t + s prior, which leaves a rare class as rare as it is."""
+    return Scaling(-share * prior / (1 - share), (1 - share) * np.ones(len(prior)))
 
 
 def _seats(n_rows: int) -> int:
@@ -40,7 +48,7 @@ class Trial:
 
     recipes: list[Recipe]
     losses: list[float]  # of each recipe alone
-    weights: Floats
+    weights: Floats  # (recipes, outputs)
     shares: Floats
     rows: Indices  # those held out
     sums: Floats  # the weighted recipes' outputs for them
@@ -68,16 +76,30 @@ class Committee(Model):
         Rows with the same value in `groups` are never split between training and validation.
         """
         start = time.monotonic()
-        with (
-            self._fitting() as draft,
-            progress_bar(type(self).__name__, shown=bool(self.verbose)) as report,
-        ):
-            problem = _problem.read_problem(draft, X, y, sample_weight).by_rows()
-            draft._fit(problem, groups, start + (self.time_limit or np.inf), report)
+        with self._fitting() as draft:
+            draft._run(_problem.read_problem(draft, X, y, sample_weight).by_rows(), groups, start)
         return self
+
+    def _run(self, problem: Problem, groups: Data, start: float | None = None) -> None:
+        deadline = (start or time.monotonic()) + (self.time_limit or np.inf)
+        with progress_bar(type(self).__name__, shown=bool(self.verbose)) as report:
+            self._fit(problem, groups, deadline, report)
 
     def _loss(self, problem: Problem) -> str:
         raise NotImplementedError
+
+    def _heads(self, problem: Problem) -> list[stacking.Head]:
+        return [stacking.Head(self._loss(problem), slice(0, problem.n_outputs))]
+
+    def _recipes(self, problem: Problem, n_inputs: int, sample: Floats | None) -> list[Recipe]:
+        return recipes_for(
+            problem.n_rows,
+            n_inputs,
+            0 if sample is None else count_graded(sample),
+            problem.n_outputs,
+            classifies=self._loss(problem) != "squared_error",
+            wide_sparse=sample is None,
+        )
 
     def _scale_targets(self, problem: Problem) -> Floats:
         """Record how targets are scaled. Returns the share of rows on which each output is 1."""
@@ -96,16 +118,10 @@ class Committee(Model):
     ) -> None:
         live, sample = self._scale_inputs(problem)
         loss, prior = self._loss(problem), self._scale_targets(problem)
-        classifies = loss != "squared_error"
-        folds = make_folds(problem, self.cv, groups, self._seed_, classifies=classifies)
-        recipes = recipes_for(
-            problem.n_rows,
-            max(int(live.sum()), 1),
-            0 if sample is None else count_graded(sample),
-            problem.n_outputs,
-            classifies=classifies,
-            wide_sparse=sample is None,
+        folds = make_folds(
+            problem, self.cv, groups, self._seed_, classifies=loss != "squared_error"
         )
+        recipes = self._recipes(problem, max(int(live.sum()), 1), sample)
         total, done = len(recipes) * len(folds) + _seats(problem.n_rows), iter(range(1, 2**62))
 
         def advance() -> None:
@@ -151,27 +167,27 @@ class Committee(Model):
             for kept, held in folds
         ]
         outcomes = workshop.run(jobs, 0.35)
-        sums = {}
+        sums, heads = {}, self._heads(problem)
         for i, recipe in enumerate(recipes):
             own = outcomes[i * len(folds) : (i + 1) * len(folds)]
             if all(o.member and np.isfinite(o.predictions).all() for o in own):
-                sums[recipe] = np.vstack([o.predictions for o in own]) - stacking.log_odds(
-                    loss, prior
+                sums[recipe] = np.vstack([o.predictions for o in own]) - stacking.offsets(
+                    heads, prior
                 )
         if not sums:
             raise ValueError("Training diverged for every kind of network. Look for wild values.")
 
         rows = np.concatenate([held for _, held in folds])
         weight = np.ones(len(rows)) if problem.weight is None else problem.weight[rows]
-        evaluate = stacking.criterion(loss, problem.targets(self, rows), weight, prior)
         table = np.array(list(sums.values()))
-        weights, shares = stacking.stack(table, evaluate, convex=loss == "squared_error")
-        combined = np.einsum("r,rnk->nk", weights, table)
-        self.validation_loss_ = evaluate(combined)[0]
-        losses = [evaluate(z)[0] for z in table]
+        weights, shares, losses = stacking.weigh(
+            table, heads, problem.targets(self, rows), weight, prior
+        )
+        combined = np.einsum("rk,rnk->nk", weights, table)
+        self.validation_loss_ = float(losses[-1])
         return Trial(
             list(sums),
-            losses,
+            losses[:-1].tolist(),
             weights,
             shares,
             rows,
@@ -200,10 +216,18 @@ class Committee(Model):
             raise ValueError("Training diverged for every member. Look for wild values.")
 
         seats = np.bincount([i for i, _ in members], minlength=len(seats))
-        weights = trial.weights * trial.weights.sum() / trial.weights[seats > 0].sum()
+        total = trial.weights.sum(0)
+        weights = (trial.weights + 1e-300) * total / (trial.weights + 1e-300)[seats > 0].sum(0)
         self._members_ = [member.as_state() for _, member in members]
-        self._member_weights_ = [float(weights[i] / seats[i]) for i, _ in members]
-        self._offset_ = stacking.log_odds(loss, prior) * (1 - trial.weights.sum())
+        self._member_weights_ = [
+            w if np.ptp(w := weights[i] / seats[i]) else float(w[0]) for i, _ in members
+        ]
+        self._offset_ = stacking.offsets(self._heads(problem), prior) * (1 - total)
+        self.loss_curves_ = {
+            trial.recipes[i].name: o.losses
+            for i, o in zip(seated, outcomes, strict=True)
+            if o.member
+        }
         late = trial.out_of_time or any(o.out_of_time for o in outcomes)
         self.stop_reason_ = "time_limit" if late else "finished"
         self.choices_: list[dict[str, Any]] = [
@@ -219,6 +243,30 @@ class Committee(Model):
             }
             for i, recipe in enumerate(trial.recipes)
         ]
+
+    def _fit_intervals(
+        self, workshop: Workshop, problem: Problem, trial: Trial, random_folds: bool, outputs: slice
+    ) -> dict[str, Any]:
+        """For outputs that are numbers, and are known in the same rows."""
+        targets = problem.targets(self, trial.rows)[:, outputs]
+        known = ~np.isnan(targets[:, 0])
+        rows, targets = trial.rows[known], targets[known]
+        if not len(rows):
+            return {"members": [], "offset": np.ones(1), "scores": np.empty((0, 1))}
+        errors, shrink = abs(trial.sums[known, outputs] - targets), 1.0
+        if random_folds:  # across groups or time, more of the same rows need not help
+            seen = workshop.predict([self._sum_step()], problem, rows)[:, outputs] - targets
+            noise_share = min(float(np.sum(seen**2) / (np.sum(errors**2) + 1e-300)), 1)
+            shrink -= _COMMITTEE_GAIN * (1 - noise_share)
+        return intervals.fit_intervals(workshop, problem, rows, errors, shrink)
+
+    def _half_widths(self, fitted: dict[str, Any], X: Data, coverage: float) -> Floats:
+        """Of those intervals, in scaled units."""
+        score, spread = intervals.score_at(fitted["scores"], coverage), fitted["offset"]
+        if fitted["members"]:
+            steps = self._scale_steps() + intervals.spread_steps(fitted)
+            spread = self._apply(compile_steps(self.n_features_in_, steps).run, X, False, False)
+        return np.asarray(spread * score)
 
     def summary(self) -> str:
         """A table of the kinds of network that were tried, and of the seats that each won."""
@@ -242,7 +290,11 @@ class Committee(Model):
         return [Member.from_state(state).steps() for state in self._members_]
 
     def _sum_step(self) -> Sum:
-        return Sum(self._member_steps(), self._member_weights_)
+        members, weights = self._member_steps(), self._member_weights_
+        for steps, weight in zip(members, weights, strict=True):
+            if isinstance(weight, np.ndarray):  # one for each output
+                steps.append(Unscale(weight, np.zeros(len(weight))))
+        return Sum(members, [1.0 if isinstance(w, np.ndarray) else w for w in weights])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -4,12 +4,11 @@ import numpy as np
 
 from pyneuro._base.predictions import Classifier, Regressor
 from pyneuro._base.scaling import Scaling
-from pyneuro._base.steps import Activate, Dense, Softmax, Step, Unscale, against_zero, compile_steps
+from pyneuro._base.steps import Activate, Dense, Softmax, Step, Unscale, against_zero
 from pyneuro._base.types import Data, Floats
 from pyneuro.nets import _scaling
 from pyneuro.nets._problem import Problem
-from pyneuro.nets.auto import intervals
-from pyneuro.nets.auto.committee import Committee, Trial
+from pyneuro.nets.auto.committee import Committee, Trial, smoothing
 from pyneuro.nets.auto.members import Workshop
 from pyneuro.nets.auto.recipes import Recipe
 
@@ -35,13 +34,11 @@ _DOC = """
         For each kind of network: its settings, validation loss, share and number of members.
     validation_loss_ : float
         Out of fold: the log loss, or the squared error in units of the target's variance.
+    loss_curves_ : dict
+        For each kind that won a seat, one member's training loss after each iteration.
     stop_reason_ : {"finished", "time_limit"}
     scaling_ : Scaling or None
     """
-
-# The committee learns from more rows than a fold did, and averages more networks. So of the error
-# that is not noise, it makes this share less.
-_COMMITTEE_GAIN = 0.12
 
 
 class AutoMLPClassifier(Classifier, Committee):
@@ -60,9 +57,7 @@ class AutoMLPClassifier(Classifier, Committee):
         return np.clip(shares.astype(np.float64), 1e-9, 1 - 1e-9)
 
     def _target_scaling(self, recipe: Recipe, prior: Floats) -> Scaling | None:
-        """Label smoothing, (1 - s) t + s prior, which leaves a rare class as rare as it is."""
-        kept = 1 - recipe.smoothing
-        return Scaling(-recipe.smoothing * prior / kept, np.full(len(prior), kept))
+        return smoothing(recipe.smoothing, prior)
 
     def _steps(self) -> list[Step]:
         steps: list[Step] = [*self._scale_steps(), self._sum_step()]
@@ -90,13 +85,7 @@ class AutoMLPRegressor(Regressor, Committee):
     def _finish(
         self, workshop: Workshop, problem: Problem, trial: Trial, random_folds: bool
     ) -> None:
-        targets = problem.targets(self, trial.rows)
-        errors, shrink = abs(trial.sums - targets), 1.0
-        if random_folds:  # across groups or time, more of the same rows need not help
-            seen = abs(workshop.predict([self._sum_step()], problem, trial.rows) - targets)
-            noise_share = min(float(np.sum(seen**2) / (np.sum(errors**2) + 1e-300)), 1)
-            shrink -= _COMMITTEE_GAIN * (1 - noise_share)
-        self._intervals_ = intervals.fit_intervals(workshop, problem, trial.rows, errors, shrink)
+        self._intervals_ = self._fit_intervals(workshop, problem, trial, random_folds, slice(None))
 
     def _steps(self) -> list[Step]:
         unscale = Unscale(self.target_scaling_.spread, self.target_scaling_.center)
@@ -110,10 +99,6 @@ class AutoMLPRegressor(Regressor, Committee):
         and (n_samples, n_targets, 2) for several.
         """
         centre = self._apply(self._predictor.run, X, False, False)
-        spread = self._intervals_["offset"]
-        if self._intervals_["members"]:
-            steps = self._scale_steps() + intervals.spread_steps(self._intervals_)
-            spread = self._apply(compile_steps(self.n_features_in_, steps).run, X, False, False)
-        half = spread * intervals.score_at(self._intervals_, coverage) * self.target_scaling_.spread
+        half = self._half_widths(self._intervals_, X, coverage) * self.target_scaling_.spread
         bounds = np.stack([centre - half, centre + half], axis=-1)
         return bounds[:, 0] if centre.shape[1] == 1 else bounds

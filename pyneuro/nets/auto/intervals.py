@@ -52,13 +52,11 @@ def fit_intervals(
     blended = blends * sizes + 1 - blends
     trust = blends[np.average(np.log(blended) + errors / blended, 1, weight).argmin(0), 0, 0]
     scores = shrink * errors / (trust * sizes + 1 - trust)
-    count = min(len(rows), _MOST_SCORES)
-    levels = (np.arange(count) + 0.5) / count
     return {
         "members": members,
         "factor": typical * trust,
         "offset": typical * (1 - trust),
-        "scores": np.quantile(scores, levels, axis=0, weights=weight, method="inverted_cdf"),
+        "scores": condensed(scores, weight),
     }
 
 
@@ -72,9 +70,15 @@ def spread_steps(intervals: dict[str, Any]) -> list[Step]:
     ]
 
 
-def score_at(intervals: dict[str, Any], coverage: float) -> Floats:
+def condensed(scores: Floats, weight: Floats | None = None) -> Floats:
+    """Each column in order, or evenly spaced quantiles of it if there are many rows."""
+    count = min(len(scores), _MOST_SCORES)
+    levels = (np.arange(count) + 0.5) / count
+    return np.asarray(np.quantile(scores, levels, axis=0, weights=weight, method="inverted_cdf"))
+
+
+def score_at(scores: Floats, coverage: float) -> Floats:
     """The conformal quantile: a new row's score is at most this with probability `coverage`."""
-    scores = intervals["scores"]
     if not 0 < coverage < 1:
         raise ValueError(f"coverage must be between 0 and 1. Got {coverage}.")
     rank = int(np.ceil(coverage * (len(scores) + 1) - 1e-9))

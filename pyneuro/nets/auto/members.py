@@ -60,6 +60,7 @@ class Outcome:
     member: Member | None  # None if training diverged
     predictions: Floats  # of the held-out rows
     out_of_time: bool
+    losses: list[float]  # after each iteration
 
 
 class Workshop:
@@ -134,9 +135,9 @@ class Workshop:
             None,
         )
         if history.reason == "diverged":
-            return Outcome(None, np.empty(0), False)
+            return Outcome(None, np.empty(0), False, [])
         member = Member(features, sizes, recipe.activation, weights)
         predictions = np.empty(0)
         if job.held_out is not None:
             predictions = self.predict(member.steps(), problem, job.held_out)
-        return Outcome(member, predictions, history.reason == "time_limit")
+        return Outcome(member, predictions, history.reason == "time_limit", history.loss)

@@ -1,6 +1,7 @@
 """Weighs the recipes by their predictions for rows that they did not see."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize, special
@@ -12,6 +13,14 @@ Criterion = Callable[[Floats], tuple[float, Floats]]
 
 _SMALLEST_SHARE = 0.08  # a recipe with less is not worth a seat
 _PULL_TO_EVEN = 5.0
+
+
+@dataclass(frozen=True)
+class Head:
+    """A run of outputs that has one loss. Recipes are weighed for each head apart."""
+
+    loss: str
+    outputs: slice
 
 
 def criterion(loss: str, targets: Floats, weight: Floats, prior: Floats) -> Criterion:
@@ -40,6 +49,34 @@ def log_odds(loss: str, prior: Floats) -> Floats:
     if loss == "squared_error":
         return np.zeros(len(prior))
     return np.asarray(np.log(prior) if loss == "softmax" else special.logit(prior))
+
+
+def offsets(heads: list[Head], prior: Floats) -> Floats:
+    """The log odds of every head."""
+    return np.concatenate([log_odds(head.loss, prior[head.outputs]) for head in heads])
+
+
+def weigh(
+    sums: Floats, heads: list[Head], targets: Floats, weight: Floats, prior: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Weights (recipes, outputs), the recipes' shares, and their losses followed by the blend's.
+
+    A head's targets are NaN in the rows that do not have them.
+    """
+    weights = np.full((len(sums), sums.shape[2]), 1 / len(sums))
+    shares, losses = np.zeros(len(sums)), np.zeros(len(sums) + 1)
+    for head in heads:
+        known, found = ~np.isnan(targets[:, head.outputs.start]), np.full(len(sums), 1 / len(sums))
+        if known.any():
+            own = np.ascontiguousarray(sums[:, known, head.outputs])
+            evaluate = criterion(
+                head.loss, targets[known, head.outputs], weight[known], prior[head.outputs]
+            )
+            best, found = stack(own, evaluate, convex=head.loss == "squared_error")
+            weights[:, head.outputs] = best[:, None]
+            losses += [evaluate(z)[0] for z in (*own, np.einsum("r,rnk->nk", best, own))]
+        shares += found / len(heads)
+    return weights, shares, losses
 
 
 def stack(sums: Floats, evaluate: Criterion, *, convex: bool) -> tuple[Floats, Floats]:

@@ -1,0 +1,107 @@
+"""The inputs that a network gets for each column."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pyneuro import _core
+from pyneuro._base.steps import BlockStep, compile_steps
+from pyneuro._base.types import Array, Floats, Indices
+from pyneuro._core import encoding
+from pyneuro.tables.fields import Field
+
+LINE, RAMP, EQUALS, WAVE, SLOT = range(5)
+DAY = 86_400
+_WEEK, _YEAR = 7 * DAY, 365.2425 * DAY
+_BLOCK_CELLS = 1 << 21
+_SAMPLE = 10_000
+
+Unit = tuple[int, float, float, float, float]  # kind, a, b, c, blank
+_FLAG: Unit = (LINE, 0, 0, 0, 1)
+
+
+@dataclass(frozen=True)
+class Expand(BlockStep):
+    """Output j is `blank[j]` where `x[source[j]]` is NaN. Otherwise, by `kind[j]`:
+
+    LINE    (x - a) * b
+    RAMP    the same, held between 0 and 1
+    EQUALS  1 where x is a, else 0
+    WAVE    sin(2 pi (x / a + b))
+    SLOT    1 where the fraction of x / a is from b up to c, else 0
+    """
+
+    kind: Indices
+    source: Indices
+    constants: Floats  # its rows are a, b, c and blank
+
+    def native(self, n_inputs: int) -> _core.BlockStep:
+        return encoding.expand(self.kind, self.source, self.constants, n_inputs)
+
+    @classmethod
+    def of(cls, units: dict[int, list[Unit]]) -> Self:
+        """From the units of each source. Without any it gives a 0, and a constant is learnt."""
+        rows = [(source, *unit) for source, own in units.items() for unit in own]
+        table = np.array(rows or [(0, LINE, 0, 0, 0, 0)], np.float64).T
+        return cls(table[1].astype(np.int64), table[0].astype(np.int64), table[2:].copy())
+
+    def apply(self, values: Floats, dtype: type = np.float64) -> Array:
+        predictor = compile_steps(values.shape[1], [self])
+        out: Array = np.empty((len(values), len(self.kind)), dtype)
+        step = max(_BLOCK_CELLS // len(self.kind), 64)
+        for at in range(0, len(values), step):
+            with np.errstate(over="ignore"):  # the network names what is too large
+                out[at : at + step] = predictor.run(values[at : at + step], False, False)
+        return out
+
+
+def units_for(field: Field, values: Floats) -> list[Unit]:
+    """From a column's training values. A blank gets the typical value, and a flag if any were."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return []
+    flag = [_FLAG] if len(known) < len(values) else []
+    if known.min() == known.max():
+        return flag
+    if field.kind == "discrete":
+        shares = np.bincount(known.astype(np.int64)) / len(known)
+        # Where training had no blank to learn from, one stands for the average state.
+        blanks = shares * (not flag)
+        return [
+            (EQUALS, state, 0, 0, blanks[state]) for state in np.flatnonzero(shares).tolist()
+        ] + flag
+    if field.kind == "date":
+        return _date_units(known) + flag
+    # Centred here in float64, so that float32 can hold the result whatever the units.
+    sample = known[:: len(known) // _SAMPLE + 1]
+    low, middle, high = np.quantile(sample, [0.05, 0.5, 0.95], method="nearest")
+    size = (high / 2 - low / 2) or (known.max() / 2 - known.min() / 2)
+    if size <= 4e-16 * abs(middle):  # the rounding in a constant
+        return flag
+    return [(LINE, middle, 1 / size, 0, 0), *flag]
+
+
+def _date_units(seconds: Floats) -> list[Unit]:
+    """The trend, which stays level after the last date, and each cycle that the rows go round."""
+    first, span = seconds.min(), np.ptp(seconds)
+    units: list[Unit] = []
+
+    def waves(period: float, harmonics: int) -> None:
+        for k in range(1, harmonics + 1):
+            units.extend([(WAVE, period / k, 0, 0, 0), (WAVE, period / k, 0.25, 0, 0)])
+
+    time_of_day_only = first >= 0 and seconds.max() < DAY
+    if not time_of_day_only:
+        units.append((RAMP, first, 1 / span, 0, 0.5))
+    if time_of_day_only or (span >= 2 * DAY and np.ptp(seconds % DAY) > 0):
+        waves(DAY, 4)
+    days = np.unique(seconds // DAY)
+    if span >= 2 * _WEEK and np.diff(days).min() < 7:  # not for weekly or monthly rows
+        margin = 0.5 / _WEEK  # half a second, so that midnight cannot round into the day before
+        for day in np.unique(days % 7).tolist():
+            units.append((SLOT, _WEEK, day / 7 - margin, (day + 1) / 7 - margin, 1 / 7))
+    if span >= 1.5 * _YEAR and len(days) > 2 * math.ceil(span / _YEAR):
+        waves(_YEAR, 2)
+    return units
