@@ -1,5 +1,6 @@
 #include "nets/backprop.hpp"
 
+#include "core/joint_loss.hpp"
 #include "core/linalg/row_products.hpp"
 #include "core/watch.hpp"
 
@@ -71,6 +72,9 @@ void Backprop<T>::load_targets() {
 
 template <class T>
 double Backprop<T>::loss(Loss loss) {
+  if (!data_.heads.empty()) {
+    return joint_loss<T>(data_.heads, outputs(), targets_.data(), sample_weights(), n_, stride_);
+  }
   return k_.loss(loss, outputs(), targets(), sample_weights(), network_.outputs(), n_, stride_);
 }
 
