@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from pyneuro import faults, linalg, plots, swarm, text
+    from pyneuro import faults, linalg, plots, spiking, swarm, text
     from pyneuro._base.model_file import load, save
     from pyneuro._base.runtime import build_info, set_num_threads
     from pyneuro._base.scaling import Scaling
@@ -65,6 +65,7 @@ __all__ = [
     "read_table",
     "save",
     "set_num_threads",
+    "spiking",
     "swarm",
     "text",
 ]
@@ -100,10 +101,12 @@ _HOMES = {
     "save": "_base.model_file",
     "set_num_threads": "_base.runtime",
 }
+# These need torch, so `import *` leaves them out.
+_ON_TORCH = ("modulation", "pruning")
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__ and name not in _HOMES:  # a submodule
+    if name in _ON_TORCH or (name in __all__ and name not in _HOMES):  # a submodule
         return import_module(f"pyneuro.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'pyneuro' has no attribute {name!r}")

@@ -42,8 +42,8 @@ bool Expand::apply(const double* in, double* out, double*, Index n, Index stride
       case Kind::ramp:
         with([=](double x) { return std::clamp((x - a) * b, 0.0, 1.0); });
         break;
-      case Kind::equals:
-        with([=](double x) { return x == a ? 1.0 : 0.0; });
+      case Kind::peak:
+        with([=](double x) { return std::max(1 - std::max((a - x) * b, (x - a) * c), 0.0); });
         break;
       case Kind::wave:
         with([=](double x) { return std::sin(2 * std::numbers::pi * fraction(x / a + b)); });

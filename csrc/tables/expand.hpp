@@ -10,11 +10,11 @@ namespace pyneuro {
 class Expand final : public BlockStep {
  public:
   enum class Kind {
-    line,    // (x - a) * b
-    ramp,    // the same, held between 0 and 1
-    equals,  // 1 where x is a, else 0
-    wave,    // sin(2 pi (x / a + b))
-    slot,    // 1 where the fraction of x / a is from b up to c, else 0
+    line,  // (x - a) * b
+    ramp,  // the same, held between 0 and 1
+    peak,  // 1 at a, falling to 0 with the slope b to its left and c to its right
+    wave,  // sin(2 pi (x / a + b))
+    slot,  // 1 where the fraction of x / a is from b up to c, else 0
   };
   // One output: a function of one input x, or `blank` where x is NaN.
   struct Unit {

@@ -75,7 +75,7 @@ def _plots(holdout: "Holdout", target: Any) -> list[str]:
     figures = [
         _figure(
             "Predicted against actual.",
-            "A perfect model has everything on the diagonal.",
+            "The diagonal is right.",
             outcomes.predicted_against_actual,
             pairs["actual"],
             pairs["predicted"],
@@ -96,7 +96,7 @@ def _plots(holdout: "Holdout", target: Any) -> list[str]:
     ]
     if classes:
         state = pairs["actual"].value_counts().sort_index(key=lambda i: i.map(str))[::-1].idxmin()
-        caption = "How many of the cases are found by taking the likeliest rows first."
+        caption = "The cases found by taking the likeliest rows first."
         figures.append(
             _figure("Lift.", caption, outcomes.lift, model.lift(rows, target, state=state))
         )

@@ -12,11 +12,12 @@ from pyneuro._base.types import Array, Floats, Indices
 from pyneuro._core import encoding
 from pyneuro.tables.fields import Field
 
-LINE, RAMP, EQUALS, WAVE, SLOT = range(5)
+LINE, RAMP, PEAK, WAVE, SLOT = range(5)
 DAY = 86_400
 _WEEK, _YEAR = 7 * DAY, 365.2425 * DAY
 _BLOCK_CELLS = 1 << 21
 _SAMPLE = 10_000
+_MOST_LEVELS, _MOST_AMOUNTS = 20, 200
 
 Unit = tuple[int, float, float, float, float]  # kind, a, b, c, blank
 _FLAG: Unit = (LINE, 0, 0, 0, 1)
@@ -28,7 +29,7 @@ class Expand(BlockStep):
 
     LINE    (x - a) * b
     RAMP    the same, held between 0 and 1
-    EQUALS  1 where x is a, else 0
+    PEAK    1 at a, falling to 0 with the slope b to its left and c to its right
     WAVE    sin(2 pi (x / a + b))
     SLOT    1 where the fraction of x / a is from b up to c, else 0
     """
@@ -70,7 +71,7 @@ def units_for(field: Field, values: Floats) -> list[Unit]:
         # Where training had no blank to learn from, one stands for the average state.
         blanks = shares * (not flag)
         return [
-            (EQUALS, state, 0, 0, blanks[state]) for state in np.flatnonzero(shares).tolist()
+            (PEAK, state, 1, 1, blanks[state]) for state in np.flatnonzero(shares).tolist()
         ] + flag
     if field.kind == "date":
         return _date_units(known) + flag
@@ -81,6 +82,22 @@ def units_for(field: Field, values: Floats) -> list[Unit]:
     if size <= 4e-16 * abs(middle):  # the rounding in a constant
         return flag
     return [(LINE, middle, 1 / size, 0, 0), *flag]
+
+
+def level_units(values: Floats) -> list[Unit]:
+    """An input for each common value of a column that has few, or that is mostly one value.
+
+    Such numbers are often codes or fixed fees, and neighbours can mean quite different things.
+    A new value between two of them gets a part of each.
+    """
+    known = values[~np.isnan(values)]
+    if len(np.unique(known[:2000])) > _MOST_AMOUNTS:
+        return []
+    levels, counts = np.unique(known, return_counts=True)
+    if not 2 < len(levels) <= (_MOST_AMOUNTS if counts.max() > len(known) / 2 else _MOST_LEVELS):
+        return []
+    slopes = np.pad(1 / np.diff(levels), 1)
+    return [(PEAK, levels[i], slopes[i], slopes[i + 1], 0) for i in np.flatnonzero(counts >= 10)]
 
 
 def _date_units(seconds: Floats) -> list[Unit]:

@@ -65,19 +65,25 @@ def shown(field: Field, value: float) -> str:
 
 
 def _settings(field: Field, values: Floats, rng: Any, count: int) -> Iterator[tuple[Any, Any]]:
-    """A name and `count` values for each state or quartile of an input, and for its blanks."""
+    """A name and `count` values for each state or quartile of an input, and for its blanks.
+
+    What hardly occurs is skipped: the model's view of it is mostly chance.
+    """
+    enough = min(10, len(values) // 40)
     known = values[~np.isnan(values)]
     distinct, counts = np.unique(known, return_counts=True)
     if field.kind == "discrete":
-        for code in distinct[np.argsort(-counts, kind="stable")[:_MOST_STATES]]:
-            yield field.states[int(code)], code
+        for i in np.argsort(-counts, kind="stable")[:_MOST_STATES]:
+            if counts[i] > enough:
+                yield field.states[int(distinct[i])], distinct[i]
     elif len(known):
         quartiles = np.quantile(known, [0.25, 0.5, 0.75], method="lower")
         bins = np.searchsorted(distinct if len(distinct) <= 6 else quartiles, known)
         for members in (known[bins == which] for which in np.unique(bins)):
             low, high = shown(field, members.min()), shown(field, members.max())
-            yield (low if low == high else f"{low} to {high}"), rng.choice(members, count)
-    if len(known) < len(values):
+            if len(members) > enough:
+                yield (low if low == high else f"{low} to {high}"), rng.choice(members, count)
+    if len(values) - len(known) > enough:
         yield "(missing)", np.nan
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from pyneuro._base.parameters import resolve
 from pyneuro._base.types import Floats, Indices
 from pyneuro.tables import relevance
-from pyneuro.tables.encoding import Expand, Unit, units_for
+from pyneuro.tables.encoding import Expand, Unit, level_units, units_for
 from pyneuro.tables.engines import Engine, Part, Task
 from pyneuro.tables.fields import Field
 from pyneuro.tables.lags import fill_slots
@@ -95,6 +95,8 @@ class Trainer:
                 f"{listing([self._fields[i].name for i in targets])} are used."
             )
             units = {slot: units[slot] for slot in kept}
+        if self._owner.engine == "auto" and any(self._fields[i].states for i in targets):
+            self._add_levels(units, rows)
         if (width := sum(map(len, units.values()))) > MAX_WIDTH:
             raise ValueError(
                 f"The columns and their states make {width:,} inputs, and the limit is "
@@ -103,6 +105,17 @@ class Trainer:
         require_room(len(rows), width)
         self._look_for_giveaways(list(units), targets, rows)
         return Plan(targets, rows, units, splitter, fold)
+
+    def _add_levels(self, units: dict[int, list[Unit]], rows: Indices) -> None:
+        """Only with rows enough to learn them, and not for tables of many counts or pixels."""
+        levels = {
+            slot: level_units(self._inputs[rows, slot])
+            for slot in units
+            if self._field_of(slot).kind == "continuous" and len(rows) >= 2000
+        }
+        if sum(map(bool, levels.values())) <= 10:
+            for slot, extra in levels.items():
+                units[slot] += extra
 
     def _check_target(self, field: Field, values: Floats) -> None:
         self._engine.estimator_for(field)

@@ -204,7 +204,11 @@ def test_units_do_not_matter(change):
 def test_dates_give_the_weekday_the_hour_and_the_season():
     rng = np.random.default_rng(0)
     when = pd.Timestamp(2019, 1, 1) + pd.to_timedelta(rng.integers(0, 5 * 8760, 3000), "h")
-    y = 2 * (when.dayofweek >= 5) + np.sin(when.hour * np.pi / 12) + np.cos(when.dayofyear / 58.1)
+    y = (
+        2 * (when.day_of_week >= 5)
+        + np.sin(when.hour * np.pi / 12)
+        + np.cos(when.day_of_year / 58.1)
+    )
     frame = pd.DataFrame({"when": when, "y": y}).sort_values("when")
     assert linear("y").holdout(frame).scores["y"]["model"]["rmse"] < 0.03
 
@@ -216,10 +220,25 @@ def test_the_expansion_follows_its_formulas(seed, rows):
     kind, source = np.arange(10) % 5, rng.integers(3, size=10)
     a, b, c, blank = constants = np.vstack([rng.integers(1, 4, 10), rng.random((3, 10))])
     x = values[:, source]
-    formulas = [(x - a) * b, np.clip((x - a) * b, 0, 1), x == a, np.sin(2 * np.pi * (x / a + b))]
+    formulas = [
+        (x - a) * b,
+        np.clip((x - a) * b, 0, 1),
+        np.maximum(1 - abs(x - a) * np.where(x < a, b, c), 0),
+        np.sin(2 * np.pi * (x / a + b)),
+    ]
     expected = np.choose(kind, [*formulas, (x / a % 1 >= b) & (x / a % 1 < c)])
     found = encoding.Expand(kind, source, constants).apply(values)
     np.testing.assert_allclose(found, np.where(np.isnan(x), blank, expected), atol=1e-12)
+
+
+def test_fixed_amounts_are_told_apart():
+    rng = np.random.default_rng(0)
+    amounts, good = np.sort(rng.choice(10_000, 80, replace=False)) + 1, rng.random(80) < 0.5
+    which, pays = rng.integers(80, size=4000), rng.random(4000) < 0.45
+    frame = pd.DataFrame({"fee": amounts[which] * pays, "y": good[which] & pays})
+    frame["y"] ^= rng.random(4000) < 0.02
+    model = TableNetwork("y", random_state=0).fit(frame)
+    assert model.score(frame) > 0.97
 
 
 def test_too_many_inputs_are_cut_by_relevance():

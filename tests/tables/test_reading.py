@@ -121,7 +121,7 @@ def test_faults_are_named(read, content, message):
         ("mpg.csv", (398, 9), 7),
         ("vTargetMail_joined.csv.gz", (18484, 14), 8),
         ("ENB2012_data.xlsx", (768, 10), 10),
-        ("dbase_03.dbf", (14, 31), 15),
+        ("dbase_03.dbf", (14, 31), 16),
         ("cp1251.dbf", (4, 2), 1),
     ],
 )

@@ -4,9 +4,10 @@ import numpy as np
 
 from pyneuro._base.scaling import Scaling
 from pyneuro._base.steps import Features
-from pyneuro._base.types import Floats
+from pyneuro._base.types import Array, Floats
 
 _TAIL = 0.005  # the share of rows at each end that cannot stretch a column's scale
+_LARGEST_SWITCH = 1.5  # the distance between the two values of an input that has no others
 
 
 def outlier_proof(scaling: Scaling, sample: Floats) -> Scaling:
@@ -24,9 +25,13 @@ def outlier_proof(scaling: Scaling, sample: Floats) -> Scaling:
     )
 
 
+def _are_graded(sample: Floats) -> Array:
+    return np.asarray(((sample > sample.min(0)) & (sample < sample.max(0))).any(0))
+
+
 def count_graded(sample: Floats) -> int:
     """The number of columns with more than two values, which are the ones that get steps."""
-    return int(((sample > sample.min(0)) & (sample < sample.max(0))).any(0).sum())
+    return int(_are_graded(sample).sum())
 
 
 def _knots(ordered: Floats, n_steps: int) -> Floats:
@@ -60,4 +65,8 @@ def make_features(
     values = np.tanh(ordered[:: len(ordered) // 1000 + 1, sources] * slopes + offsets)
     gains = np.full(len(sources), gain)
     gains[: len(columns)] = 1 / np.maximum(values[:, : len(columns)].std(0), 0.3 / clip)
+    # Standardised, a rare state would be a huge input, and its few rows would be learnt by heart.
+    spans = np.ptp(np.tanh(ordered[[0, -1]][:, columns] / clip), axis=0)
+    most = np.where(_are_graded(ordered)[columns], np.inf, _LARGEST_SWITCH / (spans + 1e-12))
+    gains[: len(columns)] = np.minimum(gains[: len(columns)], most)
     return Features(sources.astype(np.int64), slopes, offsets, gains, -gains * values.mean(0))

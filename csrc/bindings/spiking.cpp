@@ -1,0 +1,7 @@
+#include "bindings/common.hpp"
+
+namespace pyneuro {
+
+void bind_spiking(py::module_) {}
+
+}  // namespace pyneuro
