@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from pyneuro import faults, linalg, plots, spiking, swarm, text
+    from pyneuro import faults, linalg, plots, swarm, text
     from pyneuro._base.model_file import load, save
     from pyneuro._base.runtime import build_info, set_num_threads
     from pyneuro._base.scaling import Scaling
@@ -65,7 +65,6 @@ __all__ = [
     "read_table",
     "save",
     "set_num_threads",
-    "spiking",
     "swarm",
     "text",
 ]

@@ -28,7 +28,6 @@ void bind_encoding(py::module_ module);
 void bind_bayes(py::module_ module);
 void bind_maps(py::module_ module);
 void bind_memories(py::module_ module);
-void bind_spiking(py::module_ module);
 void bind_swarm(py::module_ module);
 
 // Arguments of this type are marked noconvert, so a wrong type is an error and never a hidden copy.

@@ -11,6 +11,5 @@ PYBIND11_MODULE(_core, module) {
   pyneuro::bind_bayes(module.def_submodule("bayes"));
   pyneuro::bind_maps(module.def_submodule("maps"));
   pyneuro::bind_memories(module.def_submodule("memories"));
-  pyneuro::bind_spiking(module.def_submodule("spiking"));
   pyneuro::bind_swarm(module.def_submodule("swarm"));
 }

@@ -1,7 +1,0 @@
-#include "bindings/common.hpp"
-
-namespace pyneuro {
-
-void bind_spiking(py::module_) {}
-
-}  // namespace pyneuro
