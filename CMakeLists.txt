@@ -66,5 +66,13 @@ if(SKBUILD)
   target_link_libraries(_core PRIVATE pyneuro_core)
   target_compile_definitions(_core PRIVATE
     PYNEURO_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-  install(TARGETS _core DESTINATION pyneuro)
+
+  enable_language(C)
+  find_package(Cython MODULE REQUIRED)
+  include(UseCython)
+  cython_transpile(csrc/bindings/terms.pyx LANGUAGE C MODULE_NAME pyneuro._terms
+    OUTPUT_VARIABLE terms_source)
+  python_add_library(_terms MODULE WITH_SOABI ${terms_source})
+  target_compile_options(_terms PRIVATE -w)  # the C is generated
+  install(TARGETS _core _terms DESTINATION pyneuro)
 endif()

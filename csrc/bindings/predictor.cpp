@@ -36,6 +36,13 @@ py::object classify(const Predictor& predictor, py::handle object) {
                               [&](std::int64_t* out) { return predictor.classify(*x, out); });
 }
 
+py::object logits(const Predictor& predictor, py::handle object, bool normalise) {
+  const auto x = accepted(predictor, object);
+  if (!x) return py::none();
+  return filled<double>(predictor, *x, false,
+                        [&](double* out) { return predictor.logits(*x, normalise, out); });
+}
+
 template <class T>
 void add_dense(Predictor& self, const Array<T>& weights, const Array<T>& bias) {
   self.add_dense(sized(weights, self.outputs() * bias.size()), bias.data(), bias.size());
@@ -99,6 +106,7 @@ void bind_predictor(py::module_& module) {
       .def("add_block_step", &Predictor::add_block_step, "step"_a)
       .def("add_softmax", &Predictor::add_softmax)
       .def("run", &run, "x"_a, "narrow"_a, "flat"_a)
+      .def("logits", &logits, "x"_a, "normalise"_a)
       .def("classify", &classify, "x"_a);
 }
 

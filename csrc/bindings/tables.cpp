@@ -1,5 +1,6 @@
-// Tables, and their column statistics.
+// Tables, their column statistics, and labels.
 #include "bindings/common.hpp"
+#include "core/labels.hpp"
 #include "core/predictor.hpp"
 #include "core/summary.hpp"
 
@@ -33,6 +34,66 @@ class SparseTable {
   Array<std::int32_t> columns_;
   Array<std::int64_t> row_starts_;
 };
+
+template <class... S>
+auto reader_among(const py::dtype& type) {
+  decltype(Column::read) found = nullptr;
+  ((found = type.equal(py::dtype::of<S>()) ? read_cells<S> : found), ...);
+  require(found, "a column must hold integers or floats, in the machine's byte order");
+  return found;
+}
+
+// Holds columns of numbers of any type. One with `values` holds codes of those.
+class ColumnTable {
+ public:
+  ColumnTable(std::vector<py::array> cells, std::vector<OptionalArray<double>> values)
+      : cells_(std::move(cells)), values_(std::move(values)) {
+    require(!cells_.empty() && cells_.size() == values_.size(), "the table has no columns");
+    for (std::size_t j = 0; j < cells_.size(); ++j) {
+      const py::array& array = cells_[j];
+      require(array.ndim() == 1 && array.size() == cells_[0].size(), "the columns differ in size");
+      const auto read =
+          j > 0 && array.dtype().is(cells_[j - 1].dtype())
+              ? columns_.back().read
+              : reader_among<double, float, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
+                             std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(
+                    array.dtype());
+      Column column{static_cast<const char*>(array.data()), array.strides(0), read};
+      if (values_[j]) column.values = values_[j]->data(), column.n_values = values_[j]->size();
+      columns_.push_back(column);
+    }
+  }
+
+  Table view() const {
+    return {.is_double = true,
+            .rows = cells_[0].size(),
+            .cols = std::ssize(columns_),
+            .separate = columns_.data()};
+  }
+
+ private:
+  std::vector<py::array> cells_;
+  std::vector<OptionalArray<double>> values_;
+  std::vector<Column> columns_;
+};
+
+// `rank(rows)` gives the final numbers of those rows' items. None if the items are mostly distinct.
+py::object number_items(const py::array& items, const py::function& rank) {
+  require(items.ndim() == 1, "the labels must be one column");
+  const Index rows = items.size(), size = items.itemsize(), stride = items.strides(0);
+  Array<std::int32_t> codes(rows);
+  const Numbering numbering =
+      run_released_unless_brief(8 * rows, [=, from = items.data(), to = codes.mutable_data()] {
+        return Numbering(from, rows, size, stride, to);
+      });
+  const std::vector<std::int64_t> samples = numbering.samples();
+  if (samples.empty()) return py::none();
+  const Array<std::int32_t> numbers =
+      rank(Array<std::int64_t>(std::ssize(samples), samples.data()));
+  const std::int32_t* const checked = sized(numbers, std::ssize(samples));
+  run_released_unless_brief(8 * rows, [&] { numbering.renumber(checked); });
+  return codes;
+}
 
 // Rows of the result: lowest, highest, mean, standard deviation.
 Array<double> summarise(py::handle x, const OptionalArray<double>& weight) {
@@ -78,6 +139,7 @@ std::optional<Table> dense_view(py::handle object, bool or_column) {
 std::optional<Table> try_table_view(py::handle object, bool or_column) {
   if (const auto dense = dense_view(object, or_column)) return dense;
   if (py::isinstance<SparseTable>(object)) return object.cast<const SparseTable&>().table;
+  if (py::isinstance<ColumnTable>(object)) return object.cast<const ColumnTable&>().view();
   return std::nullopt;
 }
 
@@ -90,6 +152,10 @@ void bind_tables(py::module_& module) {
   py::class_<SparseTable>(module, "SparseTable")
       .def(py::init<py::array, Array<std::int32_t>, Array<std::int64_t>, Index>(),
            "values"_a.noconvert(), "columns"_a.noconvert(), "row_starts"_a.noconvert(), "cols"_a);
+  py::class_<ColumnTable>(module, "ColumnTable")
+      .def(py::init<std::vector<py::array>, std::vector<OptionalArray<double>>>(),
+           "cells"_a.noconvert(), "values"_a.noconvert());
+  module.def("number_items", &number_items, "items"_a.noconvert(), "rank"_a);
   module.def(
       "copy_by_rows",
       [](py::handle x) {

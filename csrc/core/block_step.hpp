@@ -1,7 +1,7 @@
 // A step of a prediction that one family of models brings with it.
 #pragma once
 
-#include "kernels/api.hpp"
+#include "core/table.hpp"
 
 namespace pyneuro {
 
@@ -21,6 +21,13 @@ class BlockStep {
 
   // If so, NaN stands for a missing value in the steps up to this one, and `apply` alone judges.
   virtual bool takes_missing() const { return false; }
+
+  // If so, a sparse table is not made dense for this step, but goes to `apply_sparse`.
+  virtual bool takes_sparse() const { return false; }
+  virtual bool apply_sparse(const Table&, Rows, double* /*out*/, double* /*scratch*/,
+                            Index /*stride*/) const {
+    return false;
+  }
 };
 
 }  // namespace pyneuro

@@ -1,6 +1,7 @@
 #include "core/predictor.hpp"
 
 #include <atomic>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -66,6 +67,24 @@ class Predictor::Pass {
   void write_largest(std::int64_t* out) {
     value_.is_double ? largest<double>(out) : largest<float>(out);
   }
+
+  // log softmax(z) = z - z[top] + log softmax(z)[top], which cannot underflow.
+  void log_softmax() {
+    const Index units = value_.cols, n = padded<double>();
+    double *const z = block<double>(), *const p = allocate<double>(units),
+                  *const top = allocate<double>(1);
+    std::copy_n(z, units * stride_, p);
+    kernels<double>().softmax(p, units, n, stride_);
+    kernels<double>().argmax(z, units, n, stride_, top);
+    for (Index i = 0; i < rows_.count; ++i) {
+      const Index at = static_cast<Index>(top[i]) * stride_ + i;
+      top[i] = z[at], p[i] = std::log(p[at]);
+    }
+    for (double* row = z; row < z + units * stride_; row += stride_) {
+      for (Index i = 0; i < rows_.count; ++i) row[i] = (row[i] - top[i]) + p[i];
+    }
+  }
+
   bool finite() const { return finite_; }
 
  private:
@@ -147,10 +166,12 @@ class Predictor::Pass {
 
   template <class>
   void apply(const Custom& step) {
-    const double* const in = block<double>();
+    const bool sparse = value_.sparse() && step->takes_sparse();
+    const double* const in = sparse ? nullptr : block<double>();
     double* const out = allocate<double>(step->outputs());
-    const bool fine =
-        step->apply(in, out, allocate<double>(step->scratch_rows()), padded<double>(), stride_);
+    double* const scratch = allocate<double>(step->scratch_rows());
+    const bool fine = sparse ? step->apply_sparse(value_, rows_, out, scratch, stride_)
+                             : step->apply(in, out, scratch, padded<double>(), stride_);
     finite_ = fine && (finite_ || step->takes_missing());
     become(block_view(out, rows_.count, step->outputs(), stride_), true);
   }
@@ -284,6 +305,7 @@ void Predictor::add_join(std::vector<std::shared_ptr<Predictor>> members) {
 
 void Predictor::add_block_step(std::shared_ptr<const BlockStep> step) {
   require(step && step->inputs() == outputs_, "the step is for another number of inputs");
+  takes_sparse_ |= steps_.empty() && step->takes_sparse();
   scratch_rows_ += step->scratch_rows();
   append(step, step->outputs(), step->cost());
 }
@@ -336,6 +358,16 @@ bool Predictor::classify(const Table& x, std::int64_t* out) const {
   return for_each_block(x, [&](Pass& pass, Index row) {
     pass.run(steps, true);
     pass.write_largest(out + row);
+  });
+}
+
+bool Predictor::logits(const Table& x, bool normalise, double* out) const {
+  require(!steps_.empty() && std::holds_alternative<Softmax>(steps_.back()),
+          "the last step is not a softmax");
+  return for_each_block(x, [&](Pass& pass, Index row) {
+    pass.run(Steps(steps_).first(steps_.size() - 1), true);
+    if (normalise) pass.log_softmax();
+    pass.write(out + row * outputs_);
   });
 }
 

@@ -36,11 +36,13 @@ class Predictor {
   void add_join(std::vector<std::shared_ptr<Predictor>> members);
   void add_block_step(std::shared_ptr<const BlockStep> step);
 
-  // Both may be called from many threads at once. They return false if an input is not finite, or
+  // These may be called from many threads at once. They return false if an input is not finite, or
   // too large to compute with.
   template <class Out>
   bool run(const Table& x, Out* out) const;                // out: rows x outputs
   bool classify(const Table& x, std::int64_t* out) const;  // the index of each row's largest output
+  // What enters the final softmax or, with `normalise`, the logarithm of what leaves it.
+  bool logits(const Table& x, bool normalise, double* out) const;
 
   // Multiply-adds for one row, roughly.
   Index cost() const { return cost_; }

@@ -28,9 +28,7 @@ void summarise_part(const Table& table, Rows rows, const double* weight, double 
     }
     if (!any) std::fill_n(weights.data(), some.count, 1.0);  // only to find what is not finite
     for (Index col = 0; col < table.cols; col += cols) {
-      Table strip = table;
-      strip.data = table.address(col * table.col_stride);
-      strip.cols = std::min(cols, table.cols - col);
+      const Table strip = table.strip(col, std::min(cols, table.cols - col));
       load_block(strip, some, {}, block.data(), stride);
       kernels<double>().summarise(block.data(), stride, n, strip.cols, weights.data(),
                                   found.data());

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "core/buffer.hpp"
+#include "core/column.hpp"
 #include "core/dispatch.hpp"
 
 namespace pyneuro {
@@ -18,6 +19,7 @@ struct Table {
   Index row_stride = 0, col_stride = 1;
   const std::int64_t* row_starts = nullptr;  // these two are set for a sparse table
   const std::int32_t* columns = nullptr;
+  const Column* separate = nullptr;  // if set, there is no `data`, and only `load_block` reads it
 
   bool sparse() const { return row_starts != nullptr; }
   double stored(Index at) const {
@@ -25,6 +27,14 @@ struct Table {
   }
   const void* address(Index at) const {
     return static_cast<const char*>(data) + at * (is_double ? 8 : 4);
+  }
+  // Some adjacent columns. A sparse table cannot be cut so.
+  Table strip(Index first, Index count) const {
+    Table cut = *this;
+    cut.cols = count;
+    if (separate) cut.separate += first;
+    else cut.data = address(first * col_stride);
+    return cut;
   }
 };
 
@@ -49,6 +59,17 @@ struct Affine {
 // Fills a block with the scaled rows. False if a value is NaN, or too large to compute with.
 template <class T>
 bool load_block(const Table& table, Rows rows, Affine affine, T* block, Index stride) {
+  if (table.separate) {  // read as float64, and then scaled, in place if the block is float64
+    require(!rows.index, "separate columns are read in order");
+    const Buffer<double> spare =
+        sizeof(T) == 8 ? Buffer<double>() : Buffer<double>(table.cols * stride);
+    double* const wide = sizeof(T) == 8 ? reinterpret_cast<double*>(block) : spare.data();
+    for (Index j = 0; j < table.cols; ++j) {
+      table.separate[j].read(table.separate[j], rows.first, rows.count, wide + j * stride);
+    }
+    return load_block({wide, true, rows.count, table.cols, 1, stride}, {nullptr, 0, rows.count},
+                      affine, block, stride);
+  }
   if (table.sparse()) {  // one row at a time is made dense, and centred in float64
     const Buffer<double> dense(table.cols);
     const Buffer<T> scaled(table.cols * kBlockAlign);

@@ -17,6 +17,7 @@ from pyneuro import _core
 from pyneuro._base.types import Array, Data, Floats, Matrix
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_INTEGERS = tuple(np.dtype(code) for code in ("i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1", "?"))
 
 
 def is_frame(X: Data) -> bool:
@@ -30,8 +31,12 @@ def unmasked(values: Data) -> Data:
     return values
 
 
-def check_inputs(model: Any, X: Data, *, reset: bool) -> Matrix:
-    """X as a matrix. Its width and column names are recorded on `model`, or checked against it."""
+def check_inputs(model: Any, X: Data, *, reset: bool, as_stored: bool = False) -> Matrix:
+    """X as a matrix. Its width and column names are recorded on `model`, or checked against it.
+
+    With `as_stored`, integers and booleans stay so, and so does a CSC matrix.
+    """
+    dtypes = _FLOATS + _INTEGERS if as_stored else _FLOATS
     values, names = X, None
     if is_frame(X):
         values, names = X.to_numpy(), X.columns.tolist()
@@ -45,18 +50,24 @@ def check_inputs(model: Any, X: Data, *, reset: bool) -> Matrix:
         and _adopt_columns(model, names, values.shape[1], reset)
     )
     if not plain:
-        accept_sparse = "csr" if model.__sklearn_tags__().input_tags.sparse else False
+        formats = ("csr", "csc") if as_stored else "csr"
         values = validate_data(
             model,
             unmasked(X),
             reset=reset,
-            accept_sparse=accept_sparse,
-            dtype=_FLOATS,
+            accept_sparse=model.__sklearn_tags__().input_tags.sparse and formats,
+            dtype=dtypes,
             ensure_all_finite=False,
         )
         if sparse.issparse(values):
             return values
-    return np.require(values, values.dtype if values.dtype in _FLOATS else np.float64, ("A", "E"))
+    return np.require(values, values.dtype if values.dtype in dtypes else np.float64, ("A", "E"))
+
+
+def check_columns(model: Any, X: Data, *, reset: bool) -> None:
+    """Record or check only the width and the column names of an array or a DataFrame."""
+    if not _adopt_columns(model, X.columns.tolist() if is_frame(X) else None, X.shape[1], reset):
+        validate_data(model, X, reset=reset, skip_check_array=True)
 
 
 def _adopt_columns(model: Any, names: list[Any] | None, width: int, reset: bool) -> bool:
@@ -124,6 +135,8 @@ def require_finite(X: Matrix, what: str, names: Sequence[Any] | Array | None = N
 def refuse_values(model: Any, X: Matrix, what: str = "X") -> NoReturn:
     """Say why a kernel could not compute with X."""
     names = getattr(model, "feature_names_in_", None)
+    if model.__sklearn_tags__().input_tags.allow_nan and not sparse.issparse(X):
+        X = np.where(np.isnan(X), 0, X)
     require_finite(X, what, names)
     scaling = getattr(model, "scaling_", None)
     with np.errstate(over="ignore", invalid="ignore"):

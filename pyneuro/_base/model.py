@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
@@ -68,7 +68,8 @@ class Model(BaseEstimator):
             if name != _CACHE and (resume or not is_fitted_state(name))
         )
         yield draft
-        draft._predictor  # noqa: B018  # compiled now, so that predicting changes nothing
+        with suppress(NotImplementedError):  # a transformer may have no steps
+            draft._predictor  # noqa: B018  # compiled now, so that predicting changes nothing
         self.__dict__ = draft.__dict__
 
     @functools.cached_property

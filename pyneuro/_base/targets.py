@@ -1,6 +1,7 @@
 """Checks and encodings of y."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_array, column_or_1d
 
+from pyneuro import _core
 from pyneuro._base.checks import is_frame, require_finite, unmasked
 from pyneuro._base.types import Array, Data, Floats
 
@@ -22,7 +24,13 @@ def as_targets(y: Data, n_rows: int, what: str = "y") -> Array:
     """y as a dense array with one row for each row of X."""
     if y is None:
         raise ValueError(f"This estimator requires {what} to be passed, but the target y is None.")
-    values: Array = y.toarray() if sparse.issparse(y) else np.asarray(unmasked(y))
+    values: Array
+    if hasattr(y, "factorize") and y.dtype == "string":
+        # pandas would make an object for each row. Shared ones are cheaper, and encode faster.
+        codes, distinct = y.factorize(use_na_sentinel=False)
+        values = np.asarray(distinct)[codes]
+    else:
+        values = y.toarray() if sparse.issparse(y) else np.asarray(unmasked(y))
     if values.ndim not in (1, 2) or len(values) != n_rows or not values.size:
         raise ValueError(
             f"X and {what} have inconsistent numbers of samples: X has {n_rows} rows, and {what} "
@@ -62,11 +70,21 @@ def encode_labels(y: Array, what: str = "y") -> tuple[Array, Array]:
     """The sorted classes, and each row's int32 position among them."""
     if y.ndim != 1:
         y = column_or_1d(y, warn=True)
-    if y.dtype.kind in "iub" and y.min() >= 0 and y.max() < 1024 + len(y):  # no sort is needed
-        small = y.astype(np.intp, copy=False)
-        present = np.bincount(small) > 0
-        positions = np.cumsum(present, dtype=np.int32) - 1
-        return np.flatnonzero(present).astype(y.dtype), positions[small]
+    classes = y
+
+    def rank(rows: Array) -> Array:
+        nonlocal classes
+        classes, positions = _sort_labels(y[rows], what)
+        return positions
+
+    # Rows with the same bytes are found natively, and only one of each is sorted.
+    with suppress(ValueError):  # raised again below, with the right row
+        if y.dtype.kind in "fiubUO" and (codes := _core.number_items(y, rank)) is not None:
+            return classes, codes
+    return _sort_labels(y, what)
+
+
+def _sort_labels(y: Array, what: str) -> tuple[Array, Array]:
     if y.dtype.kind == "O":
         return _encode_objects(y.tolist(), what)
     if y.dtype.kind == "f":
@@ -107,6 +125,31 @@ def encode_known_labels(y: Array, classes: Array, what: str = "y") -> Array:
             f"{classes.tolist()[:10]}."
         )
     return np.array([position[label] for label in found.tolist()], np.int32)[codes]
+
+
+def read_classes(model: Any, y: Array, resume: bool, classes: Data) -> Array:
+    """Each row's position in `model.classes_`, which is set unless a fit is to `resume`.
+
+    `classes` is `partial_fit`'s list of all that will occur, or None.
+    """
+    if classes is not None:
+        listed = encode_labels(np.asarray(classes), "classes")[0]
+        if resume and not np.array_equal(listed, model.classes_):
+            raise ValueError(f"classes={listed} differs from the first call's, {model.classes_}.")
+        model.classes_ = listed
+    if resume or classes is not None:
+        codes = encode_known_labels(y, model.classes_)
+    else:
+        model.classes_, codes = encode_labels(y)
+    require_two_classes(model.classes_)
+    return codes
+
+
+def require_two_classes(classes: Array) -> None:
+    if len(classes) < 2:
+        raise ValueError(
+            f"y holds only one class, {classes.tolist()[0]!r}. A classifier needs two."
+        )
 
 
 def class_weights(

@@ -9,7 +9,7 @@ from . import memories as memories
 from . import swarm as swarm
 
 _Array: TypeAlias = NDArray[Any]
-_Table: TypeAlias = _Array | SparseTable
+_Table: TypeAlias = _Array | SparseTable | ColumnTable
 _Scaling: TypeAlias = tuple[_Array, _Array] | None  # center, factor
 
 compiler: str
@@ -26,6 +26,10 @@ class _Native(type): ...  # pybind11's metaclass
 class SparseTable(metaclass=_Native):
     def __init__(self, values: _Array, columns: _Array, row_starts: _Array, cols: int) -> None: ...
 
+class ColumnTable(metaclass=_Native):
+    def __init__(self, cells: Sequence[_Array], values: Sequence[_Array | None]) -> None: ...
+
+def number_items(items: _Array, rank: Callable[[_Array], _Array]) -> _Array | None: ...
 def summarise(x: _Table, weight: _Array | None) -> _Array: ...
 def copy_by_rows(x: _Array) -> _Array: ...
 def eliminate(a: object, b: object) -> tuple[_Array, float] | None: ...
@@ -51,6 +55,7 @@ class Predictor(metaclass=_Native):
     def add_block_step(self, step: BlockStep) -> None: ...
     def add_softmax(self) -> None: ...
     def run(self, x: object, narrow: bool, flat: bool) -> _Array | None: ...
+    def logits(self, x: object, normalise: bool) -> _Array | None: ...
     def classify(self, x: object) -> _Array | None: ...
 
 class Dataset(metaclass=_Native):
@@ -58,7 +63,7 @@ class Dataset(metaclass=_Native):
         self,
         x: _Table,
         x_scaling: _Scaling,
-        y: _Array,
+        y: _Array | tuple[_Array, list[int]],
         y_scaling: _Scaling,
         outputs: int,
         weight: _Array | None,

@@ -9,7 +9,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 
 import pyneuro
-from tests.support import every, output, table_for
+from tests.support import every, output, refuses_nan, table_for
 
 
 @every()
@@ -106,7 +106,7 @@ def test_no_rows_are_refused(make):
         make().fit(*table_for(make())).predict(np.empty((0, 5)))
 
 
-@every()
+@every(refuses_nan)
 @pytest.mark.parametrize(("bad", "name"), [(np.nan, "NaN"), (-np.inf, "infinity")])
 def test_a_value_that_is_not_finite_is_named(make, bad, name):
     X, y = table_for(make())
@@ -121,7 +121,7 @@ def test_a_value_that_is_not_finite_is_named(make, bad, name):
         make().fit(np.ones((300, 2)), np.where(np.arange(300) == 5, bad, y))
 
 
-@every()
+@every(refuses_nan)
 def test_masked_and_missing_cells_are_named(make):
     X, y = table_for(make())
     model = make().fit(X, y)
@@ -152,7 +152,7 @@ def test_a_value_too_large_to_compute_with_is_named(make):
         model.predict(X)
 
 
-@every()
+@every(refuses_nan)
 @pytest.mark.parametrize(
     "cells", [["x"] * 300, pd.date_range("2020", periods=300)], ids=["text", "dates"]
 )
@@ -226,14 +226,14 @@ def test_a_refit_leaves_nothing_stale(make):
 @every()
 def test_a_failed_fit_changes_nothing(make):
     X, y = table_for(make())
-    bad = np.full((300, 2), np.nan)
+    bad = np.full((300, 2), np.inf)
     model = make()
-    with pytest.raises(ValueError, match="NaN"):
+    with pytest.raises(ValueError, match="infinity"):
         model.fit(bad, y)
     with pytest.raises(NotFittedError):
         model.predict(X)
     before = copy.deepcopy(model.fit(X, y))
-    with pytest.raises(ValueError, match="NaN"):
+    with pytest.raises(ValueError, match="infinity"):
         model.fit(bad, y)
     assert model.n_features_in_ == 5
     np.testing.assert_array_equal(output(model, X), output(before, X))

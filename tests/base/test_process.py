@@ -35,7 +35,8 @@ def test_one_seed_gives_the_same_bits_on_any_number_of_threads(make):
     results = [on_threads(n, lambda: output(make().fit(X, y), X)) for n in (1, 2, 5)]
     np.testing.assert_array_equal(results[0], results[1])
     np.testing.assert_array_equal(results[0], results[2])
-    assert not np.array_equal(results[0], output(make(random_state=1).fit(X, y), X))
+    if hasattr(make(), "random_state"):
+        assert not np.array_equal(results[0], output(make(random_state=1).fit(X, y), X))
 
 
 def test_a_minibatch_split_among_threads_gives_the_same_bits():

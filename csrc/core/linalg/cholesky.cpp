@@ -106,14 +106,30 @@ void Cholesky::solve(double* b) const {
   std::copy_n(x.data(), n_, b);
 }
 
-// The sum of the squares of inv(U'), which is lower triangular, taken a panel at a time.
+// Panel j of the columns of inv(U'), which is lower triangular.
+Buffer<double> Cholesky::inverse_panel(Index j) const {
+  const Index top = j * kWidth;
+  Buffer<double> x(padded_ * kWidth);
+  for (Index i = top; i < std::min(top + kWidth, n_); ++i) x[i * kWidth + i - top] = -1;
+  for (Index block = j; block < panels_; ++block) substitute(block, x.data(), width(j), top);
+  return x;
+}
+
+void Cholesky::inverse_factor(double* out) const {
+  for_each_panel(panels_, panels_, [&](Index j) {
+    const Buffer<double> x = inverse_panel(j);
+    for (Index i = 0; i < n_; ++i) {
+      std::copy_n(&x[i * kWidth], std::min(kWidth, n_ - j * kWidth), out + i * n_ + j * kWidth);
+    }
+  });
+}
+
+// The sum of the squares of inv(U').
 double Cholesky::inverse_trace() const {
   std::vector<double> sums(panels_);
   for_each_panel(panels_, panels_, [&](Index j) {
     const Index top = j * kWidth;
-    const Buffer<double> x(padded_ * kWidth);
-    for (Index i = top; i < std::min(top + kWidth, n_); ++i) x[i * kWidth + i - top] = -1;
-    for (Index block = j; block < panels_; ++block) substitute(block, x.data(), width(j), top);
+    const Buffer<double> x = inverse_panel(j);
     sums[j] = kernels<double>().dot(&x[top * kWidth], &x[top * kWidth], (padded_ - top) * kWidth);
   });
   return std::accumulate(sums.begin(), sums.end(), 0.0);

@@ -1,0 +1,18 @@
+#include "kernels/bayes/discriminants.hpp"
+#include "kernels/bayes/moments.hpp"
+
+namespace pyneuro {
+
+template <>
+const BayesKernels& table_at<BayesKernels, Level::PYNEURO_LEVEL>() {
+  static constexpr BayesKernels table = {
+      .segment_moments = segment_moments,
+      .merge_moments = merge_moments,
+      .quadratic_forms = quadratic_forms,
+      .normal_terms = normal_terms,
+      .binarise = binarise,
+  };
+  return table;
+}
+
+}  // namespace pyneuro
