@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 OUT ?= demo.safetensors
+REPORT ?= demo.html
 
 PIP := $(BIN)/python -m pip install --quiet
 CXX_SOURCES := $(shell find csrc -name '*.cpp' -o -name '*.hpp')
@@ -26,24 +27,31 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 
 $(VENV)/.built: $(VENV)/.group-build CMakeLists.txt $(CXX_SOURCES) $(MODULES)
 	@echo "Building pyneuro. The first time takes a minute or two."
-	PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation --editable '.[all]' $(BUILD_FLAGS)
+	PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation --editable '.[plot,formats]' $(BUILD_FLAGS)
+	touch $@
+
+# The demo does without the large extras. The project is installed, so pip adds only those.
+$(VENV)/.extras: pyproject.toml | $(VENV)/.built
+	$(PIP) 'torch==2.13.0' 'pyneuro-toolbox[all]'
 	touch $@
 
 # The shell reads these from the environment, so no name can be taken for a command.
 demo: export DEMO_DATA = $(if $(value DATA),$(value DATA),build/breast_cancer.csv)
 demo: export DEMO_TARGET = $(if $(value DATA),$(value TARGET),diagnosis)
 demo: export DEMO_OUT = $(value OUT)
+demo: export DEMO_REPORT = $(value REPORT)
 demo: $(VENV)/.built $(if $(value DATA),,build/breast_cancer.csv)
 	@test -n "$$DEMO_TARGET" || { echo "Name the column to predict: TARGET=..." >&2; exit 2; }
-	@$(BIN)/pyneuro train --target "$$DEMO_TARGET" --out "$$DEMO_OUT" -- "$$DEMO_DATA"
+	@$(BIN)/pyneuro train --target "$$DEMO_TARGET" --out "$$DEMO_OUT" \
+		--report "$$DEMO_REPORT" -- "$$DEMO_DATA"
 
 build/breast_cancer.csv: | $(VENV)/.built
 	$(BIN)/python examples/write_demo_table.py $@
 
-test: $(VENV)/.built $(VENV)/.group-test
+test: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-test
 	$(BIN)/python -m pytest
 
-lint: $(VENV)/.built $(VENV)/.group-lint
+lint: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -58,7 +66,7 @@ format: $(VENV)/.group-lint
 FULL_SPEED := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python
 BENCH := $(FULL_SPEED) -m pytest benches \
 	--benchmark-columns=min,median,iqr --benchmark-sort=name $(ARGS)
-bench bench-save bench-check quality: $(VENV)/.built $(VENV)/.group-bench
+bench bench-save bench-check quality: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-bench
 bench:
 	$(BENCH)
 bench-save:
@@ -67,6 +75,7 @@ bench-check:
 	$(BENCH) --benchmark-compare --benchmark-compare-fail=min:20%
 quality:
 	$(FULL_SPEED) -m benches.quality $(ARGS)
+	$(FULL_SPEED) -m benches.tables.quality
 
 release-check: $(VENV)/.built $(VENV)/.group-test
 	BIN="$(abspath $(BIN))" bash .ci/release-check

@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from pyneuro import faults, linalg, plots, swarm, text
+    from pyneuro import faults, linalg, plots, swarm, tables, text
     from pyneuro._base.model_file import load, save
     from pyneuro._base.runtime import build_info, set_num_threads
     from pyneuro._base.scaling import Scaling
@@ -66,6 +66,7 @@ __all__ = [
     "save",
     "set_num_threads",
     "swarm",
+    "tables",
     "text",
 ]
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Set, ValuesView
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -125,6 +125,10 @@ def _encode(value: Any, path: str, arrays: dict[str, Array]) -> Any:
             return {"estimator": {"class": type(value).__name__, **content}}
         case _ if hasattr(value, "split") or isinstance(value, Iterator):
             return {"splitter": _encode(describe_splitter(value), path, arrays)}
+        case Set() | ValuesView():
+            return _encode(list(value), path, arrays)
+        case _ if type(value).__name__.endswith("Index") and hasattr(value, "tolist"):  # pandas'
+            return _encode(value.tolist(), path, arrays)
     raise TypeError(f"A model file cannot hold {path}, which is a {type(value).__name__}.")
 
 

@@ -10,6 +10,7 @@ from pyneuro import _core
 from pyneuro._base.steps import BlockStep, compile_steps
 from pyneuro._base.types import Array, Floats, Indices
 from pyneuro._core import encoding
+from pyneuro.tables.cells import STRAY_ADVICE
 from pyneuro.tables.fields import Field
 
 LINE, RAMP, PEAK, WAVE, SLOT = range(5)
@@ -81,6 +82,11 @@ def units_for(field: Field, values: Floats) -> list[Unit]:
     size = (high / 2 - low / 2) or (known.max() / 2 - known.min() / 2)
     if size <= 4e-16 * abs(middle):  # the rounding in a constant
         return flag
+    if abs(extreme := known[abs(known / 2 - middle / 2).argmax()]) / 1e15 > size + abs(middle):
+        raise ValueError(
+            f"Column {field.name!r} holds {extreme:g}, which is too far from its other values to "
+            f"compute with. {STRAY_ADVICE}"
+        )
     return [(LINE, middle, 1 / size, 0, 0), *flag]
 
 

@@ -26,7 +26,7 @@ _SUBJECTS = {"subject", "patient", "participant", "customer", "client", "user", 
 _SUBJECTS |= {"student", "household", "account", "employee", "animal"}
 _RUN_TOGETHER = re.compile(f"(?:{'|'.join(_SUBJECTS)}|order|row|record|sample|case|pass\\w+)id")
 _MEASURES = {"t", "x", "n", "time", "year", "month", "week", "day", "hour", "minute", "second"}
-_MEASURES |= {"age", "step", "cycle", "period", "epoch"}
+_MEASURES |= {"date", "datetime", "timestamp", "age", "step", "cycle", "period", "epoch"}
 
 
 def _words(name: Any) -> list[str]:
@@ -43,6 +43,22 @@ def names_a_subject(name: Any) -> bool:
     """ "patient" and "Patient ID" do; "patient age" does not."""
     words = set(_words(name)) - _ID_WORDS - _WEAK_ID_WORDS - {"name"}
     return len(words) == 1 and words <= _SUBJECTS
+
+
+def _is_named_as_time(name: Any) -> bool:
+    words = _words(name)
+    return words == ["time"] or words[-1] in ("date", "datetime", "timestamp")
+
+
+def may_be_time(column: Column) -> bool:
+    """A quick look, before a column that is not wanted is read at all."""
+    texts = [str(cell).strip() for cell in column.head(50).dropna()]
+    return _is_named_as_time(column.name) or dates.look_like_dates(texts)
+
+
+def is_time(field: "Field") -> bool:
+    """Dates, or numbers that are named as a time, such as a spreadsheet's serial days."""
+    return field.kind == "date" or (field.kind == "continuous" and _is_named_as_time(field.name))
 
 
 @dataclass(frozen=True)

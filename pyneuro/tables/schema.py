@@ -1,5 +1,6 @@
 """The part that each column plays, and a table read accordingly."""
 
+import contextlib
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
@@ -76,7 +77,7 @@ class Schema:
 
     def read(self, frame: pd.DataFrame, reading: Reading, truth: bool = False) -> Table:
         """What prediction needs of a new frame. With `truth`, the targets that it has too."""
-        names = column_names(frame)
+        frame, names = open_frame(frame)
         wanted = {field for field, _ in self.slots} | set(self.targets if truth else ())
         values = np.full((len(self.fields), len(frame)), np.nan).T
         for i in sorted(wanted | set(self.time if self.lags else ())):
@@ -108,7 +109,8 @@ class Schema:
         return Table(values, times, groups, keys)
 
 
-def column_names(frame: Any) -> Names:
+def open_frame(frame: Any) -> tuple[pd.DataFrame, Names]:
+    """The frame, with an index of dates as a column too, and its names."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(
             f"TableNetwork takes a pandas DataFrame, not a {type(frame).__name__}. "
@@ -120,7 +122,10 @@ def column_names(frame: Any) -> Names:
         )
     if not len(frame):
         raise ValueError("The table has no rows.")
-    return Names(frame.columns.tolist())
+    if isinstance(frame.index, pd.DatetimeIndex) and (frame.index.name or "index") not in frame:
+        frame = frame.copy(deep=False)
+        frame[frame.index.name or "index"] = frame.index
+    return frame, Names(frame.columns.tolist())
 
 
 def require_room(rows: int, inputs: int) -> None:
@@ -184,7 +189,7 @@ def _read_lags(given: Any) -> list[int]:
 
 def learn_schema(model: Any, frame: pd.DataFrame, reading: Reading) -> tuple[Schema, Table]:
     """From a TableNetwork's parameters and its training table."""
-    names = column_names(frame)
+    frame, names = open_frame(frame)
     roles, lags = Roles.of(model, names), _read_lags(model.lags)
     if len(frame) < MIN_ROWS:
         raise ValueError(f"The table has {len(frame)} rows. Training needs at least {MIN_ROWS}.")
@@ -217,17 +222,33 @@ def _learn_fields(
     fields, values = [], np.full(frame.shape[::-1], np.nan).T
     used = {*roles.inputs, *roles.targets, roles.time}
     for i, (name, column) in enumerate(frame.items()):
+        if i in used and column.dtype == object and not pd.api.types.is_hashable(column.iloc[0]):
+            raise ValueError(
+                f"Column {name!r} holds lists or the like. Leave it out with --ignore."
+            )
         if not isinstance(name, str | int):
             raise ValueError(f"A column's name must be text or a whole number. Got {name!r}.")
         if i not in used:
             fields.append(Field(name, "ignored"))
+            if roles.time == "auto" and kinds.may_be_time(column):  # it still orders the rows
+                with contextlib.suppress(ValueError):
+                    fields[i], values[:, i] = Field.learn(
+                        column, None, replace(reading, notes=[]), 1, target=False
+                    )
+                if not (kinds.is_time(fields[i]) and direction(values[:, i])):
+                    fields[i] = Field(name, "ignored")
             continue
         target, kind = i in roles.targets, roles.types.get(i)
         if i == roles.group and kind is None:
             kind = "discrete" if model.lags or roles.chosen else "identifier"
         field, values[:, i] = Field.learn(column, kind, reading, model.max_states, target=target)
-        if kind is None and field.kind == "identifier" and (i == roles.time or roles.chosen):
-            # The user wants it, so it counts for what it holds.
+        alone = roles.inputs == [i] and not model.lags and not kinds.is_named_as_id(name)
+        if (
+            kind is None
+            and field.kind == "identifier"
+            and (i == roles.time or roles.chosen or alone)
+        ):
+            # It is wanted, so it counts for what it holds.
             kind = "continuous" if column.dtype.kind in "iuf" else "discrete"
             field, values[:, i] = Field.learn(column, kind, reading, model.max_states, target=False)
         if target and field.kind not in ("continuous", "discrete"):
@@ -259,7 +280,10 @@ def _find_time(
     clocks = [i for i in dated if not ((values[:, i] < 0) | (values[:, i] >= DAY)).any()]
     time = roles.time
     if isinstance(time, str):
-        candidates = [i for i in dated if i not in clocks] + clocks
+        candidates = [i for i, field in enumerate(fields) if kinds.is_time(field)]
+        candidates = sorted(
+            set(candidates) - set(roles.targets), key=lambda i: (i in clocks, i not in dated, i)
+        )
         time = next((i for i in candidates if direction(values[:, i], groups)), None)
     if time is None:
         return []

@@ -316,6 +316,8 @@ def test_scikit_learn_can_cross_validate_it():
         ({}, lambda f: f.assign(buys=f["id"].astype(str) + "x"), "too many for classes"),
         ({}, lambda f: f.assign(age=[*f["age"][1:], "old"]), "row 1199: column 'age' holds 'old'"),
         ({}, lambda f: f.assign(age=np.inf), "row 0: column 'age' is infinite"),
+        ({}, lambda f: f.assign(age=[*f["age"][1:], 1e99]), "'age' holds 1e.99, which is too far"),
+        ({}, lambda f: f.assign(age=[[1]] * len(f)), "'age' holds lists"),
         ({}, lambda f: f.rename(columns={"age": "id"}), "Several columns"),
         ({"targets": "joined"}, lambda f: f, "must hold numbers or classes"),
         ({"targets": ["buys", "age"], "max_targets": 1}, lambda f: f, "max_targets"),

@@ -154,3 +154,19 @@ def test_a_date_and_a_time_of_day_order_the_rows_together():
     assert found.scores["y"]["model"]["rmse"] < 0.02
     with pytest.warns(TableWarning, match="read either way"):
         found.model.predict(frame[:48])
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        (lambda f: f.set_index("day"), {}),
+        (lambda f: f, {"ignore": {"day"}}),
+        (lambda f: f, {"inputs": pd.Index(["a"])}),
+        (lambda f: f.drop(columns="day").assign(date=45_000 + f.index), {}),
+    ],
+    ids=["index", "ignored", "not an input", "serial days"],
+)
+def test_the_time_is_found_wherever_it_is(change, options, tmp_path):
+    found = linear("y", **options).holdout(change(drifting()))
+    assert found.rows.equals(change(drifting())[450:])
+    pyneuro.save(found.model, tmp_path / "m")

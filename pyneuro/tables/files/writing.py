@@ -1,14 +1,17 @@
 """Writes a table in the format that its file's name asks for."""
 
+import csv
 import gzip
+import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 
 from pyneuro._base.files import PathLike, atomic_file
-from pyneuro.tables.cells import holds_text
+from pyneuro.tables.cells import Column
 from pyneuro.tables.files import dbase, parquet, workbook
 from pyneuro.tables.numbers import is_number
 
@@ -38,9 +41,9 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) -
 
 def _as_text(cell: Any) -> Any:
     """Keeps a spreadsheet from running a name or a label as a formula."""
-    risky = isinstance(cell, str) and cell.lstrip(" \n").startswith(
-        ("=", "+", "-", "@", "\t", "\r")
-    )
+    if isinstance(cell, str) and "\r" in cell:  # which the csv module would leave unquoted
+        cell = cell.replace("\r\n", "\n").replace("\r", "\n")
+    risky = isinstance(cell, str) and cell.lstrip(" \n").startswith(("=", "+", "-", "@", "\t"))
     return f"'{cell}" if risky and not is_number(cell) else cell
 
 
@@ -49,10 +52,19 @@ def write_csv(
 ) -> None:
     """In UTF-8."""
     for block, frame in enumerate(frames):
-        safe = frame.copy(deep=False)
-        for position, (_, column) in enumerate(frame.items()):
-            if holds_text(column) and any(_as_text(c) is not c for c in column.unique().tolist()):
-                safe.isetitem(position, column.astype(object).map(_as_text).array)
-        header: Any = block == 0 and [_as_text(name) for name in frame.columns]
-        text = safe.to_csv(sep=delimiter, index=False, header=header, lineterminator="\n")
-        file.write(text.encode())
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+        if block == 0:
+            writer.writerow(map(_as_text, frame.columns))
+        writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
+        file.write(text.getvalue().encode())
+
+
+def _cells(column: Column) -> list[Any]:
+    """Python values, which the csv module writes several times as fast as pandas does."""
+    if column.dtype.kind in "fiub" and not column.hasnans:
+        return column.tolist()
+    codes, found = column.array.factorize()
+    texts = pd.Series(found).astype(str) if column.dtype.kind == "M" else found
+    cells: list[Any] = np.array([*map(_as_text, texts.tolist()), ""], object)[codes].tolist()
+    return cells
