@@ -1,0 +1,1 @@
+"""Classifiers that join a network to another method."""

@@ -1,0 +1,119 @@
+"""The rows that a map learns from: checked, scaled as they are read, and perhaps with gaps."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pyneuro import _core
+from pyneuro._base.checks import check_inputs, check_sample_weight, refuse_values
+from pyneuro._base.scaling import ColumnSummary, Scaling, native_scaling
+from pyneuro._base.types import Array, Data, Floats, Indices
+from pyneuro.maps.sums import UnitSums
+from pyneuro.nets._problem import MIN_ROWS_TO_SCALE
+from pyneuro.nets._scaling import _given_scaling
+
+_LARGEST_INPUT = 1e100  # after scaling
+
+
+@dataclass(frozen=True)
+class Rows:
+    X: Array
+    weight: Floats | None
+    frame: Scaling  # into the map's own units
+    missing: bool  # whether X holds NaN
+    reach: float = 1.0  # the largest size of a scaled value
+
+    @property
+    def count(self) -> int:
+        """How many rows have a weight above 0."""
+        return len(self.X) if self.weight is None else int(np.count_nonzero(self.weight))
+
+    @property
+    def total_weight(self) -> float:
+        return float(len(self.X) if self.weight is None else self.weight.sum())
+
+    def at(self, shares: Floats) -> Indices:
+        """The rows that lie at these shares of the total weight, each from 0 up to 1."""
+        if self.weight is None:
+            return (shares * len(self.X)).astype(np.int64)
+        ends = np.cumsum(self.weight)
+        return np.searchsorted(ends / ends[-1], np.minimum(shares, 1 - 1e-16), "right")
+
+    def scaled(self, rows: Indices | slice) -> Floats:
+        """With each missing value at its column's mean."""
+        values = self.frame.transform(self.X[rows])
+        return np.nan_to_num(values, copy=False) if self.missing else values
+
+    def accumulate(self, weights: Floats, units: Indices | None = None) -> UnitSums:
+        """The sums of the rows that each unit wins. `units` receives each row's winner."""
+        table = _core.maps.Codebook(weights).accumulate(
+            self.X, native_scaling(self.frame), self.weight, self.missing, units
+        )
+        if table is None:
+            raise ValueError("X holds a value that is too large to compute with.")
+        return UnitSums(table, weights.shape[1])
+
+
+def unscaled_rows(X: Floats, weight: Floats | None) -> Rows:
+    """Rows that are in the map's units already."""
+    frame = Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
+    return Rows(X, weight, frame, bool(np.isnan(X).any()), np.nanmax(abs(X)))
+
+
+def read_rows(model: Any, X: Data, sample_weight: Data, *, partial: bool, resume: bool) -> Rows:
+    """Check X, and set the model's `scaling_` and `_frame_`, which `resume` leaves as they are.
+
+    Distances do not depend on the origin, so the frame is centred on the mean at any scale. It
+    ignores a column until that varies.
+    """
+    X = check_inputs(model, X, reset=not resume)
+    weight = check_sample_weight(sample_weight, len(X))
+    summary, missing = _summarise(model, X, weight, model._frame_.center if resume else None)
+    if not resume:
+        if isinstance(model.scale, str):
+            model.scaling_ = summary.scaling(model.scale)
+        else:
+            model.scaling_ = None if model.scale is None else _given_scaling(model, model.scale)
+        model._frame_ = Scaling(summary.mean, summary.varies)
+    else:
+        model._frame_ = summary.waken(model._frame_)
+        if isinstance(model.scale, str):
+            model.scaling_ = Scaling(model.scaling_.center, model._frame_.factor)
+    factor = 1.0 if model.scaling_ is None else model.scaling_.factor
+    model._frame_ = Scaling(model._frame_.center, factor * (model._frame_.factor != 0))
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        reach = abs(model._frame_.transform([summary.low, summary.high])).max()
+    if not reach < _LARGEST_INPUT:
+        refuse_values(model, X)
+    rows = Rows(X, weight, model._frame_, missing, reach)
+    if partial and not resume and isinstance(model.scale, str) and rows.count < MIN_ROWS_TO_SCALE:
+        raise ValueError(
+            f"The first call of partial_fit fixes the scaling, and {rows.count} rows are too few "
+            f"for that. Give it at least {MIN_ROWS_TO_SCALE}, or scale the data yourself and pass "
+            "scale=None."
+        )
+    return rows
+
+
+def _summarise(
+    model: Any, X: Array, weight: Floats | None, fallback: Floats | None
+) -> tuple[ColumnSummary, bool]:
+    """Of the values present, and whether any is missing. An empty column is at `fallback`."""
+    statistics = _core.summarise(X, weight)
+    gapped = np.flatnonzero(~np.isfinite(statistics[2]))
+    for j in gapped:
+        column = np.ascontiguousarray(X[:, j])
+        if np.isinf(column).any():
+            refuse_values(model, X)
+        present = ~np.isnan(column) if weight is None else ~np.isnan(column) & (weight > 0)
+        if present.any():
+            kept = None if weight is None else weight[present]
+            statistics[:, [j]] = _core.summarise(column[present][:, None], kept)
+        elif fallback is not None:
+            statistics[:, j] = fallback[j], fallback[j], fallback[j], 0
+        else:
+            name = repr(model.feature_names_in_[j]) if hasattr(model, "feature_names_in_") else j
+            raise ValueError(f"Column {name} of X holds nothing but NaN. Drop it.")
+    return ColumnSummary(*statistics), bool(gapped.size)
