@@ -7,11 +7,12 @@ REPORT ?= demo.html
 
 PIP := $(BIN)/python -m pip install --quiet
 CXX_SOURCES := $(shell find csrc -name '*.cpp' -o -name '*.hpp')
-MODULES := $(shell find pyneuro -name '*.py')
+MODULES := $(shell find pyneuro csrc -name '*.py' -o -name '*.pyx')
 BUILD_FLAGS := -Cbuild-dir=build/$(notdir $(VENV))
 ifdef WERROR
 BUILD_FLAGS += -Ccmake.define.PYNEURO_WERROR=ON
 endif
+INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation $(BUILD_FLAGS) --editable
 
 .PHONY: demo test lint format bench bench-save bench-check quality release-check clean
 
@@ -27,12 +28,12 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 
 $(VENV)/.built: $(VENV)/.group-build CMakeLists.txt $(CXX_SOURCES) $(MODULES)
 	@echo "Building pyneuro. The first time takes a minute or two."
-	PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation --editable '.[plot,formats]' $(BUILD_FLAGS)
+	$(INSTALL) '.[plot,formats]'
 	touch $@
 
-# The demo does without the large extras. The project is installed, so pip adds only those.
+# The demo does without the large extras.
 $(VENV)/.extras: pyproject.toml | $(VENV)/.built
-	$(PIP) 'torch==2.13.0' 'pyneuro-toolbox[all]'
+	$(INSTALL) '.[all]' 'torch==2.13.0'
 	touch $@
 
 # The shell reads these from the environment, so no name can be taken for a command.
@@ -55,7 +56,7 @@ lint: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/stubtest --ignore-disjoint-bases pyneuro._core
+	$(BIN)/stubtest --ignore-disjoint-bases pyneuro._core pyneuro._terms
 	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 
 format: $(VENV)/.group-lint

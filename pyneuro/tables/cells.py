@@ -140,7 +140,7 @@ def holds_text(column: Column) -> bool:
 
 def as_numbers(column: Column, missing: MissingCodes) -> Floats:
     """Floats, with NaN for blanks. Raises for a cell that is infinite or no number."""
-    values: Array
+    values: Any
     if holds_text(column):
         values = Cells.of(column, missing).without(numbers.MISSING).as_numbers()
     elif column.dtype.kind == "m":
@@ -151,7 +151,6 @@ def as_numbers(column: Column, missing: MissingCodes) -> Floats:
         values = column.to_numpy(np.float64)
     else:
         values = column.to_numpy(np.float64, na_value=np.nan)
-    values = missing.blank_out(values)
-    if (infinite := np.isinf(values)).any():
+    if (infinite := np.isinf(values := missing.blank_out(values))).any():
         raise cell_error(column, infinite.argmax(), f"is infinite. {STRAY_ADVICE}")
-    return values
+    return np.asarray(values)

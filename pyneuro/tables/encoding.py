@@ -90,6 +90,13 @@ def units_for(field: Field, values: Floats) -> list[Unit]:
     return [(LINE, middle, 1 / size, 0, 0), *flag]
 
 
+def as_they_are(field: Field, units: list[Unit]) -> list[Unit]:
+    """The same, for a model that takes a state's position, and NaN for a blank."""
+    if field.states:
+        return [(LINE, 0, 1, 0, math.nan)]
+    return [(*unit[:4], math.nan) for unit in units if unit != _FLAG]
+
+
 def level_units(values: Floats) -> list[Unit]:
     """An input for each common value of a column that has few, or that is mostly one value.
 

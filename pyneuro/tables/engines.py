@@ -71,7 +71,8 @@ class Task:
     y: Floats  # a column for each target, with NaN for a blank
     widths: list[int]
     splitter: Splitter
-    fold: Fold | None = None  # if inputs were chosen on some of the rows: those, and the others
+    fold: Fold | None  # if inputs were chosen on some of the rows: those, and the others
+    codes: list[int]  # the columns of X that hold positions of states, for an engine that takes so
 
     @property
     def classes(self) -> Indices | None:
@@ -92,7 +93,8 @@ class Task:
         return GivenFolds([self.fold] if self.fold else self.splitter.folds())
 
     def of(self, rows: Indices) -> Self:
-        return type(self)(self.X[rows], self.y[rows], self.widths, self.splitter.of(rows))
+        splitter = self.splitter.of(rows)
+        return replace(self, X=self.X[rows], y=self.y[rows], splitter=splitter, fold=None)
 
 
 class Engine:
@@ -108,8 +110,11 @@ class Engine:
                     "engine must be 'auto', 'microsoft', one of pyneuro's classifiers or "
                     f"regressors, or a list with one of each. Got {model!r}."
                 )
-            if getattr(model, "class_weight", None) not in (None, "balanced"):
-                raise ValueError("An engine's class_weight can only be 'balanced'.")
+            for name in ("class_weight", "priors", "costs", "categorical"):
+                if not isinstance(getattr(model, name, None), str | None):
+                    raise ValueError(
+                        f"An engine sees neither labels nor columns, so it cannot take {name}."
+                    )
 
     def share_out(self, targets: list[int], fields: list[Field], values: Floats) -> list[list[int]]:
         """The targets that can share a network. Most estimators have one kind of output only."""
@@ -163,6 +168,8 @@ class Engine:
             model.set_params(random_state=self._seed)
         if self._owner.verbose and "verbose" in given:
             model.set_params(verbose=True)
+        if task.codes:
+            model.set_params(categorical=task.codes)
         if "cv" in given and (cv := task.cv()) is not None:
             model.set_params(cv=cv).fit(task.X, task.plain_y)
             return model.set_params(cv=given["cv"])
@@ -183,6 +190,11 @@ class Engine:
         model = MicrosoftNetwork(owner.hidden_node_ratio, self._seed, owner.verbose)
         model.fit_joint(JointProblem.of(task.X, task.y, task.widths), (kept, held))
         return model, _errors(model, task, held)
+
+
+def takes_states(estimator: Any) -> bool:
+    """Whether it has its own way with states and blanks, as NaiveBayes does."""
+    return hasattr(estimator, "categorical") and estimator.__sklearn_tags__().input_tags.allow_nan
 
 
 def holdout_seed(owner: Any) -> int:

@@ -9,8 +9,8 @@ import numpy as np
 from pyneuro._base.parameters import resolve
 from pyneuro._base.types import Floats, Indices
 from pyneuro.tables import relevance
-from pyneuro.tables.encoding import Expand, Unit, level_units, units_for
-from pyneuro.tables.engines import Engine, Part, Task
+from pyneuro.tables.encoding import Expand, Unit, as_they_are, level_units, units_for
+from pyneuro.tables.engines import Engine, Part, Task, takes_states
 from pyneuro.tables.fields import Field
 from pyneuro.tables.lags import fill_slots
 from pyneuro.tables.names import listing
@@ -74,11 +74,11 @@ class Trainer:
         for i in targets:
             self._check_target(self._fields[i], self._values[:, i])
         rows = np.flatnonzero(~np.isnan(self._values[:, targets]).all(axis=1))
-        own = {(i, 0) for i in targets}
+        themselves = {(i, 0) for i in targets}
         units = {
             slot: found
             for slot, source in enumerate(self._schema.slots)
-            if source not in own
+            if source not in themselves
             and (found := units_for(self._field_of(slot), self._inputs[rows, slot]))
         }
         splitter, fold = self._splitter.of(rows), None
@@ -95,6 +95,8 @@ class Trainer:
                 f"{listing([self._fields[i].name for i in targets])} are used."
             )
             units = {slot: units[slot] for slot in kept}
+        if takes_states(self._engine.estimator_for(self._fields[targets[0]])):
+            units = {slot: as_they_are(self._field_of(slot), own) for slot, own in units.items()}
         if self._owner.engine == "auto" and any(self._fields[i].states for i in targets):
             self._add_levels(units, rows)
         if (width := sum(map(len, units.values()))) > MAX_WIDTH:
@@ -189,11 +191,20 @@ class Trainer:
     def _train(self, plan: Plan, expand: Expand, inputs: Floats, seconds: float | None) -> Part:
         targets = [self._fields[i] for i in plan.targets]
         widths = [max(len(field.states), 1) for field in targets]
+        estimator, codes = self._engine.estimator_for(targets[0]), []
+        if takes_states(estimator):
+            slots = [slot for slot, own in plan.units.items() for _ in own]
+            codes = [j for j, slot in enumerate(slots) if self._field_of(slot).states]
         X = expand.apply(inputs if len(plan.rows) == len(inputs) else inputs[plan.rows], np.float32)
         task = Task(
-            X, self._values[plan.rows[:, None], plan.targets], widths, plan.splitter, plan.fold
+            X,
+            self._values[plan.rows[:, None], plan.targets],
+            widths,
+            plan.splitter,
+            plan.fold,
+            codes,
         )
-        model, errors = self._engine.train(task, self._engine.estimator_for(targets[0]), seconds)
+        model, errors = self._engine.train(task, estimator, seconds)
         return Part(
             plan.targets, widths, expand, model, {plan.targets[j]: e for j, e in errors.items()}
         )

@@ -294,6 +294,15 @@ def test_no_hidden_units_give_logistic_regression():
     assert abs(linear("region").fit(frame).predict_proba(frame) - peer).to_numpy().mean() < 0.015
 
 
+def test_naive_bayes_gets_states_and_blanks_as_they_are():
+    inputs = ["age", "income", "region"]
+    model = TableNetwork("buys", inputs=inputs, engine=pyneuro.NaiveBayes()).fit(TRAIN)
+    direct = pyneuro.NaiveBayes().fit(TRAIN[inputs], TRAIN["buys"])
+    np.testing.assert_allclose(
+        model.predict_proba(NEW), direct.predict_proba(NEW[inputs]), atol=1e-5
+    )
+
+
 def test_results_do_not_depend_on_threads():
     found = []
     for threads in (1, 2):
