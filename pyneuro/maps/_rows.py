@@ -88,13 +88,18 @@ def read_rows(model: Any, X: Data, sample_weight: Data, *, partial: bool, resume
     if not reach < _LARGEST_INPUT:
         refuse_values(model, X)
     rows = Rows(X, weight, model._frame_, missing, reach)
-    if partial and not resume and isinstance(model.scale, str) and rows.count < MIN_ROWS_TO_SCALE:
+    if partial and not resume:
+        require_rows_to_scale(model.scale, rows.count)
+    return rows
+
+
+def require_rows_to_scale(scale: Any, n_rows: int) -> None:
+    if isinstance(scale, str) and n_rows < MIN_ROWS_TO_SCALE:
         raise ValueError(
-            f"The first call of partial_fit fixes the scaling, and {rows.count} rows are too few "
-            f"for that. Give it at least {MIN_ROWS_TO_SCALE}, or scale the data yourself and pass "
+            f"The first call of partial_fit fixes the scaling, and {n_rows} rows are too few for "
+            f"that. Give it at least {MIN_ROWS_TO_SCALE}, or scale the data yourself and pass "
             "scale=None."
         )
-    return rows
 
 
 def _summarise(
