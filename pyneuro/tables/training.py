@@ -13,7 +13,7 @@ from pyneuro.tables.encoding import Expand, Unit, as_they_are, level_units, unit
 from pyneuro.tables.engines import Engine, Part, Task, takes_states
 from pyneuro.tables.fields import Field
 from pyneuro.tables.lags import fill_slots
-from pyneuro.tables.names import listing
+from pyneuro.tables.names import fold, listing
 from pyneuro.tables.schema import MIN_ROWS, Schema, Table, require_room
 from pyneuro.tables.splits import Fold, Splitter
 
@@ -75,21 +75,25 @@ class Trainer:
             self._check_target(self._fields[i], self._values[:, i])
         rows = np.flatnonzero(~np.isnan(self._values[:, targets]).all(axis=1))
         themselves = {(i, 0) for i in targets}
+        # By name, so that the order of the columns changes nothing.
+        by_name = sorted(
+            enumerate(self._schema.slots), key=lambda s: fold(self._schema.slot_name(s[1]))
+        )
         units = {
             slot: found
-            for slot, source in enumerate(self._schema.slots)
+            for slot, source in by_name
             if source not in themselves
             and (found := units_for(self._field_of(slot), self._inputs[rows, slot]))
         }
-        splitter, fold = self._splitter.of(rows), None
+        splitter, apart = self._splitter.of(rows), None
         microsoft = self._owner.engine == "microsoft"
         most = resolve(
             self._owner.max_inputs, 255 if microsoft else np.clip(len(rows) // 4, 100, 1000)
         )
         if most and len(units) > most:
             # Rows that took part in the choice would flatter it, so the engine validates on others.
-            fold = splitter.hold_out(self._owner.holdout_percentage / 100 if microsoft else 0.25)
-            kept = self._most_relevant(list(units), targets, rows[fold[0]], most)
+            apart = splitter.hold_out(self._owner.holdout_percentage / 100 if microsoft else 0.25)
+            kept = self._most_relevant(list(units), targets, rows[apart[0]], most)
             self.notes.append(
                 f"Of {len(units):,} inputs, only the {most:,} most relevant to "
                 f"{listing([self._fields[i].name for i in targets])} are used."
@@ -106,7 +110,7 @@ class Trainer:
             )
         require_room(len(rows), width)
         self._look_for_giveaways(list(units), targets, rows)
-        return Plan(targets, rows, units, splitter, fold)
+        return Plan(targets, rows, units, splitter, apart)
 
     def _add_levels(self, units: dict[int, list[Unit]], rows: Indices) -> None:
         """Only with rows enough to learn them, and not for tables of many counts or pixels."""
@@ -155,7 +159,7 @@ class Trainer:
             if len(y):
                 scores = relevance.relevance(X, discrete, y, self._fields[i].kind == "discrete")
                 ranks.append(np.argsort(np.argsort(-scores, kind="stable")))
-        return sorted(slots[j] for j in np.argsort(np.min(ranks, axis=0), kind="stable")[:most])
+        return [slots[j] for j in np.sort(np.argsort(np.min(ranks, axis=0), kind="stable")[:most])]
 
     def _look_for_giveaways(self, slots: list[int], targets: list[int], rows: Indices) -> None:
         # A smooth series follows its own past, and the time. That is no leak.

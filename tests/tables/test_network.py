@@ -303,6 +303,11 @@ def test_naive_bayes_gets_states_and_blanks_as_they_are():
     )
 
 
+def test_the_order_of_the_columns_changes_nothing():
+    first, second = (quick("spend").fit(frame) for frame in (TRAIN, TRAIN.iloc[:, ::-1]))
+    assert first.predict(NEW).equals(second.predict(NEW))
+
+
 def test_results_do_not_depend_on_threads():
     found = []
     for threads in (1, 2):

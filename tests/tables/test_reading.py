@@ -50,6 +50,7 @@ def read(tmp_path):
         CLEAN.replace("kind\n", "kind\nkg,mm,\n"),
         "size,size,label\n" + CLEAN,
         CLEAN + "1257.25,213,Total\n",
+        CLEAN + "\nSource: our own scales\n",
         EXPECTED.to_csv(),
         EXPECTED.to_csv(index=False, quoting=1),
     ],

@@ -83,7 +83,7 @@ def find_heading(rows: list[list[str]], header: bool | None, *, even: bool = Fal
 
 
 def without_totals(frame: pd.DataFrame) -> pd.DataFrame:
-    """Drop a last row that is called "Total", or that has no label and adds up the columns."""
+    """Drop a last row that is called "Total", adds up the columns, or is a note below numbers."""
     if len(frame) < 3:
         return frame
     last: Any = frame.iloc[-1].dropna()
@@ -91,6 +91,9 @@ def without_totals(frame: pd.DataFrame) -> pd.DataFrame:
     words = [(name, word) for name, word in words if word and not is_number(word)]
     if len(words) == 1 and _TOTAL.fullmatch(words[0][1]):
         if (frame[words[0][0]] == last[words[0][0]]).sum() == 1:
+            return without_totals(frame.iloc[:-1])
+    elif len(words) == len(last) == 1 and frame.shape[1] > 2:
+        if all(_is_value(str(cell)) for cell in frame[words[0][0]].iloc[-22:-1].dropna()):
             return without_totals(frame.iloc[:-1])
     elif not words and len(frame) > 5:
         values = frame[last.index].select_dtypes("number")
