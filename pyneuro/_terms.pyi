@@ -15,6 +15,7 @@ def add_rows(
     rule: _Rule,
     totals: _Array,
     first_totals: _Array,
+    tallies: _Array,
 ) -> bool: ...
 def add_columns(
     starts: _Array,

@@ -1,7 +1,6 @@
 #include "bayes/categories.hpp"
 
-#include <cmath>
-
+#include "core/batches.hpp"
 #include "core/pool.hpp"
 #include "core/watch.hpp"
 
@@ -10,36 +9,45 @@ namespace {
 
 constexpr Index kRows = 128, kCols = 24;  // of one block
 
-__attribute__((noinline)) Index open_category(CategoryCounts& column, std::uint64_t key,
-                                              Index classes) {
-  column.counts.resize(column.counts.size() + classes);
-  return column.index.add(key);
-}
-
-void count_column(const double* x, Labels labels, Range rows, CategoryCounts& column) {
-  for (Index i = 0; i < rows.count; ++i) {
-    const std::uint64_t key = KeyIndex::key_of(x[i]);
-    const double weight = labels.weight_of(rows.first + i);
-    Index category = column.index.find(key);
-    if (category < 0) [[unlikely]] {
-      if (std::isnan(x[i]) || weight == 0) continue;
-      category = open_category(column, key, labels.classes);
-    }
-    column.counts[category * labels.classes + labels.codes[rows.first + i]] += weight;
-  }
-}
-
-void merge(CategoryCounts& sums, const CategoryCounts& other, Index classes) {
-  for (Index from = 0; from < other.index.size(); ++from) {
-    Index to = sums.index.find(other.index.key(from));
-    if (to < 0) to = open_category(sums, other.index.key(from), classes);
-    for (Index c = 0; c < classes; ++c)
-      sums.counts[to * classes + c] += other.counts[from * classes + c];
-    checkpoint(32 + classes);
-  }
-}
-
 }  // namespace
+
+std::int32_t CategoryCounts::insert(double x) {
+  const std::int32_t level = levels_.insert(x);
+  counts_.resize((levels_.size() + 1) * classes_);
+  return level;
+}
+
+void CategoryCounts::add(const double* x, const Labels& labels, Range rows) {
+  std::int32_t found[kRows];
+  levels_.find(x, round_up(rows.count, kernels<double>().lanes), found,
+               [&](Index i) { return insert(x[i]); });
+  double* const counts = counts_.data() + classes_;
+  const std::int32_t* const codes = labels.codes + rows.first;
+  const auto cell = [&, classes = classes_](Index i) { return found[i] * classes + codes[i]; };
+  if (labels.weight) {
+    const double* const weight = labels.weight + rows.first;
+    in_batches(rows.count, cell, [=](Index i, Index at) { counts[at] += weight[i]; });
+  } else {
+    in_batches(rows.count, cell, [=](Index, Index at) { counts[at] += 1; });
+  }
+}
+
+void CategoryCounts::merge(const CategoryCounts& other) {
+  for (Index from = 0; from < other.levels_.size(); ++from) {
+    const Index to = insert(other.value(from));
+    for (Index c = 0; c < classes_; ++c) counts_[(to + 1) * classes_ + c] += other.counts(from)[c];
+    checkpoint(32 + classes_);
+  }
+}
+
+std::vector<Index> CategoryCounts::found() const {
+  std::vector<Index> levels;
+  for (Index level = 0; level < levels_.size(); ++level) {
+    if (*std::max_element(counts(level), counts(level) + classes_) > 0) levels.push_back(level);
+  }
+  std::sort(levels.begin(), levels.end(), [&](Index a, Index b) { return value(a) < value(b); });
+  return levels;
+}
 
 std::vector<CategoryCounts> count_categories(const Table& x, const Labels& labels) {
   require(!x.sparse(), "categories need a dense table");
@@ -47,7 +55,7 @@ std::vector<CategoryCounts> count_categories(const Table& x, const Labels& label
   // A task is a strip of the columns in a part of the rows.
   const Index strips = ceil_div(x.cols, kCols);
   const Index parts = std::clamp<Index>(x.rows >> 12, 1, ceil_div(16, strips));
-  std::vector<std::vector<CategoryCounts>> found(parts, std::vector<CategoryCounts>(x.cols));
+  std::vector<std::vector<CategoryCounts>> found(parts * strips);
   parallel_for(parts * strips, [&](Index task, Index) {
     const Range cols = part_of(x.cols, strips, task % strips),
                 rows = part_of(x.rows, parts, task / strips);
@@ -57,15 +65,20 @@ std::vector<CategoryCounts> count_categories(const Table& x, const Labels& label
       const Range some{rows.first + done, std::min(kRows, rows.count - done)};
       load_block(strip, {nullptr, some.first, some.count}, {}, block.data(), stride);
       for (Index j = 0; j < cols.count; ++j) {
-        count_column(&block[j * stride], labels, some, found[task / strips][cols.first + j]);
+        if (!done) found[task].emplace_back(Levels(&block[j * stride], some.count), labels.classes);
+        found[task][j].add(&block[j * stride], labels, some);
       }
       checkpoint(16 * some.count * cols.count);
     }
   });
-  for (Index part = 1; part < parts; ++part) {
-    for (Index j = 0; j < x.cols; ++j) merge(found[0][j], found[part][j], labels.classes);
+  std::vector<CategoryCounts> columns;
+  for (Index strip = 0; strip < strips; ++strip) {
+    for (std::size_t j = 0; j < found[strip].size(); ++j) {
+      CategoryCounts& sums = columns.emplace_back(std::move(found[strip][j]));
+      for (Index part = 1; part < parts; ++part) sums.merge(found[part * strips + strip][j]);
+    }
   }
-  return std::move(found[0]);
+  return columns;
 }
 
 }  // namespace pyneuro

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/batches.hpp"
 #include "core/pool.hpp"
 #include "core/watch.hpp"
 
@@ -13,7 +14,7 @@ namespace pyneuro {
 namespace {
 
 constexpr Index kSegmentRows = 128;
-constexpr Index kChunkCells = 1 << 13;
+constexpr Index kChunkCells = 1 << 14;
 constexpr Index kSumsBudget = 1 << 22;  // entries in all parts together, beyond two parts
 
 // The statistics of one part of the rows, with matrices as wide as whole vectors.
@@ -39,8 +40,10 @@ class Accumulator {
         width_(std::max(x.cols, k_.lanes)),
         stride_(round_up(x.cols, k_.lanes) | (x.cols > 64 ? 8 : 0)),  // never a power of two
         in_place_(!x.separate && x.col_stride == 1 && x.cols == width_),
+        plain_(!labels.weight && std::count(factor, factor + x.cols, 1.0) == x.cols),
         starts_(rows),
-        ends_(labels.classes + 1),
+        ranks_(rows),
+        ends_(labels.classes + 2),
         weights_(labels.weight ? rows : kSegmentRows),
         roots_(kSegmentRows),
         factor_(width_),
@@ -57,29 +60,38 @@ class Accumulator {
     if (!in_place_) copy_to_tile(rows);
     const Index step = in_place_ ? x_.row_stride : stride_;
     sort_by_class(rows, step);
-    Segment segment{
-        .data = in_place_ ? x_.address(rows.first * step) : tile_.data(),
-        .is_double = x_.is_double || !in_place_,
-        .cols = width_,
-        .starts = nullptr,
-        .weight = weights_.data(),
-        .root_weight = roots_.data(),
-        .count = 0,
-        .ahead = in_place_ && rows.first + 2 * rows.count <= x_.rows ? rows.count * step : 0,
-        .factor = factor_.data(),
-        .out = {&found_[0], &found_[width_], &found_[2 * width_]},
-        .largest = sums.largest.data(),
-        .centred = sums.view.matrices ? centred_.data() : nullptr,
-        .centred_stride = stride_};
+    Segment segment{.data = in_place_ ? x_.address(rows.first * step) : tile_.data(),
+                    .is_double = x_.is_double || !in_place_,
+                    .plain = plain_,
+                    .cols = width_,
+                    .starts = nullptr,
+                    .weight = weights_.data(),
+                    .root_weight = roots_.data(),
+                    .count = 0,
+                    .upcoming = reinterpret_cast<const char*>(factor_.data()),
+                    .upcoming_bytes = 0,
+                    .factor = factor_.data(),
+                    .out = {&found_[0], &found_[width_], &found_[2 * width_]},
+                    .largest = sums.largest.data(),
+                    .centred = sums.view.matrices ? centred_.data() : nullptr,
+                    .centred_stride = stride_};
+    // The next chunk arrives while this one is summed, unless it is mostly other columns.
+    const bool prefetches =
+        in_place_ && step > 0 && step <= 2 * x_.cols && rows.first + 2 * rows.count <= x_.rows;
     for (Index c = 0, at = 0; c < labels_.classes; ++c) {
-      for (; at < ends_[c]; at += segment.count) {
-        segment.count = ceil_div(ends_[c] - at, ceil_div(ends_[c] - at, kSegmentRows));
+      for (; at < ends_[c + 1]; at += segment.count) {
+        segment.count = ceil_div(ends_[c + 1] - at, ceil_div(ends_[c + 1] - at, kSegmentRows));
         segment.starts = &starts_[at];
+        if (prefetches) {
+          segment.upcoming =
+              static_cast<const char*>(x_.address((rows.first + rows.count + at) * step));
+          segment.upcoming_bytes = segment.count * step * (x_.is_double ? 8 : 4);
+        }
         if (labels_.weight) {
           segment.weight = &weights_[at];
           for (Index i = 0; i < segment.count; ++i) roots_[i] = std::sqrt(segment.weight[i]);
         }
-        bayes_.segment_moments(segment);
+        segment.plain = plain_ = bayes_.segment_moments(segment);
         // The gap between the means follows the centred rows, as one more of them.
         bayes_.merge_moments(sums.view.of(c), segment.out, x_.cols,
                              &centred_[segment.count * stride_]);
@@ -96,30 +108,39 @@ class Accumulator {
   void copy_to_tile(Range rows) {
     for (Index col = 0; col < x_.cols; col += kStripCols) {
       const Table strip = x_.strip(col, std::min(kStripCols, x_.cols - col));
+      checkpoint(8 * rows.count * strip.cols);
+      if (x_.is_double && x_.row_stride == 1) {  // Fortran order is a block as it lies
+        k_.scatter(static_cast<const double*>(strip.address(rows.first)), x_.col_stride, rows.count,
+                   strip.cols, &tile_[col], stride_);
+        continue;
+      }
       for (Index row = 0; row < rows.count; row += kStripRows) {
         const Index count = std::min(kStripRows, rows.count - row);
         load_block(strip, {nullptr, rows.first + row, count}, {}, block_.data(), kStripStride);
         k_.scatter(block_.data(), kStripStride, count, strip.cols, &tile_[row * stride_ + col],
                    stride_);
       }
-      checkpoint(8 * rows.count * strip.cols);
     }
   }
 
-  // Leaves in ends_[c] where the rows of class c end.
+  // Leaves in ends_[c + 1] where the rows of class c end.
   void sort_by_class(Range rows, Index step) {
     const std::int32_t* const codes = labels_.codes + rows.first;
     const double* const weight = labels_.weight ? labels_.weight + rows.first : nullptr;
-    Index *const ends = ends_.data(), *const starts = starts_.data();
-    std::fill_n(ends, ends_.size(), 0);
-    for (Index i = 0; i < rows.count; ++i) ends[codes[i] + 1] += !weight || weight[i] > 0;
-    std::partial_sum(ends, ends + ends_.size(), ends);
-    for (Index i = 0; i < rows.count; ++i) {
-      if (weight && !(weight[i] > 0)) continue;
-      const Index at = ends[codes[i]]++;
-      starts[at] = i * step;
-      if (weight) weights_[at] = weight[i];
-    }
+    Index *const ends = &ends_[1], *const starts = starts_.data(), *const ranks = ranks_.data();
+    const Index unused = labels_.classes;  // rows of weight 0 go last
+    const auto group = [=](Index i) -> Index {
+      return !weight || weight[i] > 0 ? codes[i] : unused;
+    };
+    std::fill_n(ends, unused + 1, 0);
+    in_batches(rows.count, group, [=](Index i, Index c) { ranks[i] = ends[c]++; });
+    std::partial_sum(ends, ends + unused, ends);
+    in_batches(
+        rows.count, [=](Index i) { return ends[group(i) - 1] + ranks[i]; },
+        [&](Index i, Index at) {
+          starts[at] = i * step;
+          if (weight) weights_[at] = weight[i];
+        });
   }
 
   // The upper triangle of centred' centred, in panels that start at the vector of their diagonal.
@@ -139,7 +160,8 @@ class Accumulator {
   const Labels& labels_;
   const Index width_, stride_;
   const bool in_place_;  // or else each chunk is copied to a row-major float64 tile
-  const Buffer<Index> starts_, ends_;
+  bool plain_;
+  const Buffer<Index> starts_, ranks_, ends_;
   const Buffer<double> weights_, roots_, factor_, found_, centred_, tile_, block_;
 };
 

@@ -72,42 +72,33 @@ void Independent::set_normal(const std::int64_t* columns, Index count, const dou
 void Independent::add_categorical(Index column, const double* values, Index count,
                                   const double* log_probabilities) {
   require(column >= 0 && column < inputs_, "a column is out of range");
-  const Index first_row = std::ssize(table_) / width_;
-  require(first_row + count < INT32_MAX, "there are too many categories");
   finite(values, count), finite(log_probabilities, count * classes_);
-  Categorical added{column, static_cast<std::int32_t>(first_row), {}};
-  table_.resize((first_row + count) * width_);
+  Categorical added{column, {values, count}, {}};
+  for (Index v = 0; v < count; ++v) added.levels.insert(values[v]);
+  added.table = Buffer<double>((added.levels.size() + 1) * width_);
   for (Index v = 0; v < count; ++v) {
-    require(added.index.find(KeyIndex::key_of(values[v])) < 0, "a category is listed twice");
-    added.index.add(KeyIndex::key_of(values[v]));
-    std::copy_n(log_probabilities + v * classes_, classes_, &table_[(first_row + v) * width_]);
+    const Index row = added.levels.insert(values[v]) + 1;
+    std::copy_n(log_probabilities + v * classes_, classes_, &added.table[row * width_]);
   }
+  tables_.push_back(added.table.data() + width_);
   categorical_.push_back(std::move(added));
-  ones_.push_back(1);
 }
 
 // Each sample's scores are a sum of rows of the table, so vectors run along the classes here.
 bool Independent::look_up(const double* in, double* out, double* scratch, Index n,
                           Index stride) const {
   const Index count = std::ssize(categorical_);
-  auto* const rows = reinterpret_cast<std::int32_t*>(scratch + width_ * stride);  // n x count
+  auto* const rows = reinterpret_cast<std::int32_t*>(scratch + width_ * stride);
   bool fine = true;
   for (Index j = 0; j < count; ++j) {
-    const Categorical& column = categorical_[j];
-    const double* const x = in + column.column * stride;
-    const std::int32_t first_row = column.first_row;
-    for (Index i = 0; i < n; ++i) {
-      const std::int32_t category = column.index.find(KeyIndex::key_of(x[i]));
-      if (category < 0) [[unlikely]]
-        fine &= !std::isinf(x[i]);
-      rows[i * count + j] = category < 0 ? 0 : first_row + category;
-    }
+    const double* const x = in + categorical_[j].column * stride;
+    categorical_[j].levels.find(x, n, rows + j * stride, [&](Index i) {
+      fine &= !std::isinf(x[i]);
+      return -1;
+    });
   }
-  const Kernels<double>& k = kernels<double>();
-  for (Index i = 0; i < n; ++i) {
-    k.combine_rows(ones_.data(), rows + i * count, count, table_.data(), width_, bias_.data(),
-                   scratch + i * width_);
-  }
+  kernel_table<BayesKernels>().table_sums({count, width_, tables_.data(), rows, bias_.data()},
+                                          scratch, n, stride);
   load_block({scratch, true, n, classes_, width_, 1}, {nullptr, 0, n}, {}, out, stride);
   return fine;
 }

@@ -4,8 +4,8 @@
 
 #include <vector>
 
+#include "bayes/levels.hpp"
 #include "core/block_step.hpp"
-#include "core/key_index.hpp"
 #include "kernels/bayes/api.hpp"
 
 namespace pyneuro {
@@ -54,16 +54,15 @@ class Independent : public ClassScores {
  private:
   struct Categorical {
     Index column;
-    std::int32_t first_row;  // of table_
-    KeyIndex index;
+    Levels levels;
+    Buffer<double> table;  // a row of zeros for level -1, and then one for each
   };
   bool look_up(const double* in, double* out, double* scratch, Index n, Index stride) const;
 
   std::vector<std::int64_t> normal_;
   std::vector<double> means_, slopes_, offsets_, offset_sums_;
   std::vector<Categorical> categorical_;
-  std::vector<double> table_ = std::vector<double>(width_);  // row 0 is for a missing value
-  std::vector<double> ones_;
+  std::vector<const double*> tables_;  // the row of each one's level 0
 };
 
 class Presence : public ClassScores {

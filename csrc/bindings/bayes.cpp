@@ -1,12 +1,9 @@
 // The statistics and the prediction steps of the Bayes classifiers.
-#include <numeric>
-
 #include "bayes/categories.hpp"
+#include "bayes/covariance.hpp"
 #include "bayes/moments.hpp"
 #include "bayes/steps.hpp"
 #include "bindings/common.hpp"
-#include "core/linalg/cholesky.hpp"
-#include "core/pool.hpp"
 
 namespace pyneuro {
 namespace {
@@ -77,40 +74,32 @@ py::list category_counts(py::handle object, const LabelArrays& arrays) {
   const Labels& labels = arrays.of(x);
   py::list result;
   for (const CategoryCounts& column : run_released([&] { return count_categories(x, labels); })) {
-    const Index size = column.index.size();
-    std::vector<Index> order(size);
-    std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(),
-              [&](Index a, Index b) { return column.value(a) < column.value(b); });
+    const std::vector<Index> order = column.found();
+    const Index size = std::ssize(order);
     Array<double> values(size), counts({size, labels.classes});
     for (Index v = 0; v < size; ++v) {
       values.mutable_data()[v] = column.value(order[v]);
-      std::copy_n(&column.counts[order[v] * labels.classes], labels.classes,
-                  counts.mutable_data(v));
+      std::copy_n(column.counts(order[v]), labels.classes, counts.mutable_data(v));
     }
     result.append(py::make_tuple(values, counts));
   }
   return result;
 }
 
-// For each matrix L L', inv(L). It is 0 for one that is not positive definite.
-Array<double> whiteners(Doubles matrices) {
-  require(matrices.ndim() == 3 && matrices.shape(1) == matrices.shape(2) && matrices.size() > 0,
-          "the matrices must be square");
-  const Index count = matrices.shape(0), d = matrices.shape(1);
-  Array<double> result({count, d, d});
-  run_released([=, in = matrices.data(), out = result.mutable_data()] {
-    const Index tasks = std::clamp<Index>(count * d * d * d >> 18, 1, count);
-    parallel_for(tasks, [=](Index task, Index) {
-      Cholesky cholesky(d);
-      const Range range = part_of(count, tasks, task);
-      for (Index m = range.first; m < range.first + range.count; ++m) {
-        if (cholesky.factor(in + m * d * d, d, 0)) cholesky.inverse_factor(out + m * d * d);
-        else std::fill_n(out + m * d * d, d * d, 0.0);
-      }
-    });
+py::tuple solve(Doubles products, Doubles weight, Doubles rows, Doubles factor,
+                const Array<bool>& varies_within, std::optional<double> shrinkage) {
+  const Index classes = weight.size(), d = factor.size();
+  const Index matrices = products.size() == d * d ? 1 : classes;
+  require(classes > 0 && d > 0, "there are no classes or no columns");
+  const Scatter scatter{classes,       d,
+                        matrices,      sized(products, matrices * d * d),
+                        weight.data(), sized(rows, classes),
+                        factor.data(), sized(varies_within, d)};
+  Array<double> whiten({matrices, d, d}), shares(matrices);
+  run_released([&, out = whiten.mutable_data(), found = shares.mutable_data()] {
+    solve_covariances(scatter, shrinkage, out, found);
   });
-  return result;
+  return py::make_tuple(whiten, shares);
 }
 
 using StepPointer = std::shared_ptr<BlockStep>;
@@ -155,7 +144,8 @@ void bind_bayes(py::module_ module) {
   module.def("merge_moments", &merge_moments, array("columns"), array("products"),
              array("other_columns"), array("other_products"));
   module.def("category_counts", &category_counts, "x"_a, "labels"_a);
-  module.def("whiteners", &whiteners, array("matrices"));
+  module.def("solve_covariances", &solve, array("products"), array("weight"), array("rows"),
+             array("factor"), array("varies_within"), "shrinkage"_a);
   // The steps copy their arrays, so any order will do.
   module.def("quadratic", &quadratic, "inputs"_a, "bias"_a, "means"_a, "whiten"_a);
   module.def("independent", &independent, "inputs"_a, "bias"_a, "normal"_a, "means"_a, "spreads"_a,

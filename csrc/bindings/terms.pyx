@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-# cython: initializedcheck=False
+# cython: initializedcheck=False, autotestdict=False
 """Sums of terms by class, and the scores of terms. Private: use pyneuro.text.
 
 Each function does one share of a job without the GIL. pyneuro._base.counts cuts the shares, and
@@ -11,7 +11,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from libc.stdlib cimport calloc, free
 
 cdef extern from *:
-    void prefetch "__builtin_prefetch" (const void*) noexcept nogil
+    void prefetch "__builtin_prefetch" (const void*, int, int) noexcept nogil
 
 ctypedef fused index:
     int32_t
@@ -58,37 +58,52 @@ cdef bint finish(Outcome outcome) except -1:
     return outcome == FINE
 
 
+cdef inline bint all_above(const value* stored, Py_ssize_t count, double bound) noexcept nogil:
+    """Whether every value is finite and above the bound."""
+    cdef Py_ssize_t p
+    for p in range(count):
+        if not stored[p] > bound:
+            return False
+        if value is double or value is float:
+            if stored[p] == INFINITY:
+                return False
+    return True
+
+
 cdef inline Outcome add_line(
-    const index* at, const value* stored, Py_ssize_t count, Py_ssize_t width, Rule rule,
+    const index* at, const value* stored, Py_ssize_t count, size_t width, Rule rule,
     double** spare, const int32_t* labels, const double* weights, double weight, double* totals,
 ) noexcept nogil:
     """Add a row to totals[column] or, given `labels`, a column to totals[labels[row]]."""
-    cdef Py_ssize_t p, j
+    cdef Py_ssize_t p
+    cdef size_t j
     cdef bint bad = False, unordered = False
     cdef double x
     cdef double* sums = NULL
-    if count == 0:
-        return FINE
-    for p in range(1, count):
-        unordered |= at[p] <= at[p - 1]
-    if at[0] < 0 or at[count - 1] >= width:
-        return BAD_INDEX
-    # An index may repeat, and then stands for the sum of its values. A sum of amounts needs no care.
-    if unordered:
+    if not rule.binary and labels == NULL and all_above(stored, count, 0):
         for p in range(count):
-            bad |= (at[p] < 0) | (at[p] >= width)
-        if bad:
-            return BAD_INDEX
-        if rule.binary:
-            if spare[0] == NULL:
-                spare[0] = <double*>calloc(width, sizeof(double))
-            sums = spare[0]
-            if sums == NULL:
-                return NO_MEMORY
-            for p in range(count):
-                sums[at[p]] += stored[p]
+            if <size_t>at[p] >= width:
+                return BAD_INDEX
+            totals[at[p]] += weight * stored[p]
+        return FINE
+    # An index may repeat, and then stands for the sum of its values.
+    if rule.binary:
+        for p in range(1, count):
+            unordered |= at[p] <= at[p - 1]
+    if unordered:
+        if spare[0] == NULL:
+            spare[0] = <double*>calloc(width, sizeof(double))
+        sums = spare[0]
+        if sums == NULL:
+            return NO_MEMORY
+        for p in range(count):
+            if <size_t>at[p] >= width:
+                return BAD_INDEX
+            sums[at[p]] += stored[p]
     for p in range(count):
         j = at[p]
+        if j >= width:
+            return BAD_INDEX
         if sums == NULL:
             x = amount(rule, stored[p], &bad)
         else:
@@ -101,42 +116,69 @@ cdef inline Outcome add_line(
     return BAD_VALUE if bad else FINE
 
 
+cdef inline Outcome tally_row(
+    const index* at, Py_ssize_t count, size_t width, uint32_t number, uint32_t* tallies
+) noexcept nogil:
+    """Count a row once for each of its columns, in half the cache that totals would take.
+
+    A tally's low 16 bits are its count, and the others the number of the last row in it.
+    """
+    cdef Py_ssize_t p
+    cdef uint32_t mark = number << 16, tally
+    for p in range(count):
+        if <size_t>at[p] >= width:
+            return BAD_INDEX
+        tally = tallies[at[p]]
+        tallies[at[p]] = (mark | <uint16_t>tally) + (tally < mark)
+    return FINE
+
+
 def add_rows(
     const index[::1] starts, const index[::1] columns, const value[::1] stored,
     const int64_t[::1] rows, const int32_t[::1] labels, const double[::1] weight, Rule rule,
-    double[:, ::1] totals, double[::1] first_totals,
+    double[:, ::1] totals, double[::1] first_totals, uint32_t[::1] tallies,
 ):
     """Add these rows of a CSR matrix, which are sorted by class so that its totals stay in cache.
 
-    Those of the first class, which another share may have too, go to `first_totals`.
+    Those of the first class, which another share may have too, go to `first_totals`. `tallies` is
+    a zero for each column.
     """
-    cdef Py_ssize_t i, row, p, size = min(columns.shape[0], stored.shape[0])
-    cdef Py_ssize_t count = rows.shape[0]
+    cdef Py_ssize_t i, j, p, row, first, last, count = rows.shape[0], width = totals.shape[1]
+    cdef Py_ssize_t size = min(columns.shape[0], stored.shape[0])
+    cdef uint32_t tallied = 0
     cdef Outcome outcome = FINE
     cdef double* spare = NULL
     cdef double* target
     with nogil:
         for i in range(count):
             if i + 8 < count:
-                prefetch(&starts[rows[i + 8]])
-                prefetch(&labels[rows[i + 8]])
-                row = rows[i + 4]
-                if 0 <= starts[row] <= starts[row + 1] <= size:
-                    for p in range(starts[row], min(starts[row + 1], starts[row] + 128), 8):
-                        prefetch(&columns[p])
-                        prefetch(&stored[p])
+                prefetch(&starts[rows[i + 8]], 0, 3)
+                prefetch(&labels[rows[i + 8]], 0, 3)
+                first, last = starts[rows[i + 3]], starts[rows[i + 3] + 1]
+                if 0 <= first <= last <= size:
+                    for p in range(first, min(last + 7, first + 128), 8):
+                        prefetch(&columns[p], 0, 0)
+                        prefetch(&stored[p], 0, 0)
             row = rows[i]
-            if not 0 <= starts[row] <= starts[row + 1] <= size:
-                outcome = BAD_INDEX
-                break
+            first, last = starts[row], starts[row + 1]
             target = &first_totals[0] if labels[row] == labels[rows[0]] else &totals[labels[row], 0]
-            outcome = add_line(
-                &columns[starts[row]], &stored[starts[row]], starts[row + 1] - starts[row],
-                totals.shape[1], rule, &spare, NULL, NULL, 1 if weight is None else weight[row],
-                target,
-            )
+            if not 0 <= first <= last <= size:
+                outcome = BAD_INDEX
+            elif rule.binary and weight is None and all_above(&stored[first], last - first, rule.high):
+                tallied += 1
+                outcome = tally_row(&columns[first], last - first, width, tallied, &tallies[0])
+            else:
+                outcome = add_line(
+                    &columns[first], &stored[first], last - first, width, rule, &spare, NULL, NULL,
+                    1 if weight is None else weight[row], target,
+                )
             if outcome != FINE:
                 break
+            if tallied and (tallied == 0xFFFF or i + 1 == count or labels[rows[i + 1]] != labels[row]):
+                for j in range(width):
+                    target[j] += <int32_t>(tallies[j] & 0xFFFFu)
+                    tallies[j] = 0
+                tallied = 0
         free(spare)
     return finish(outcome)
 

@@ -18,6 +18,15 @@ struct Column {
   Index n_values = 0;
 };
 
+// Prefetches column j's share of `count` rows of a table of `cols` such columns. Columns that
+// interleave take their rows in turn, so that memory is asked for in order.
+inline void prefetch_cells(const Column& column, Index j, Index cols, Index first, Index count) {
+  if (column.stride > 16 * cols) return;
+  const Index bytes = count * column.stride, share = column.stride > 8 ? bytes / cols + 1 : bytes;
+  const char* const from = column.data + first * column.stride + (share < bytes ? j * share : 0);
+  for (Index at = 0; at < share; at += 64) __builtin_prefetch(from + at, 0, 2);
+}
+
 template <class S>
 void read_cells(const Column& column, Index first, Index count, double* out) {
   const Index stride = column.stride;

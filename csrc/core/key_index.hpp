@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -13,9 +12,6 @@ namespace pyneuro {
 class KeyIndex {
  public:
   static std::uint64_t mix(std::uint64_t key) { return (key ^ key >> 32) * 0x9e3779b97f4a7c15u; }
-  static std::uint64_t key_of(double x) {
-    return std::bit_cast<std::uint64_t>(x + 0.0);
-  }  // -0 is 0
 
   Index size() const { return static_cast<Index>(keys_.size()); }
   std::uint64_t key(Index number) const { return keys_[number]; }

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/batches.hpp"
 #include "core/key_index.hpp"
 #include "core/pool.hpp"
 #include "core/watch.hpp"
@@ -94,11 +95,14 @@ std::vector<double> class_weights(const Labels& labels) {
   parallel_for(parts, [&](Index part, Index) {
     double* const mine = (sums[part] = Buffer<double>(kWays * classes)).data();
     const auto [first, count] = part_of(labels.rows, parts, part);
-    for (Index row = first; row < first + count; ++row) {
-      const Index code = labels.codes[row];
-      require(code >= 0 && code < classes, "a class number is out of range");
-      mine[code * kWays + (row & (kWays - 1))] += labels.weight_of(row);
-    }
+    const std::int32_t* const codes = labels.codes + first;
+    std::int32_t outside = 0;
+    for (Index i = 0; i < count; ++i)
+      outside |= codes[i] | (static_cast<std::int32_t>(classes - 1) - codes[i]);
+    require(outside >= 0, "a class number is out of range");
+    in_batches(
+        count, [=](Index i) { return codes[i] * kWays + (i & (kWays - 1)); },
+        [=](Index i, Index at) { mine[at] += labels.weight_of(first + i); });
   });
   std::vector<double> totals(classes);
   for (const Buffer<double>& some : sums) {

@@ -65,6 +65,9 @@ bool load_block(const Table& table, Rows rows, Affine affine, T* block, Index st
         sizeof(T) == 8 ? Buffer<double>() : Buffer<double>(table.cols * stride);
     double* const wide = sizeof(T) == 8 ? reinterpret_cast<double*>(block) : spare.data();
     for (Index j = 0; j < table.cols; ++j) {
+      if (const Index next = rows.first + rows.count; next + 2 * rows.count <= table.rows) {
+        prefetch_cells(table.separate[j], j, table.cols, next, rows.count);
+      }
       table.separate[j].read(table.separate[j], rows.first, rows.count, wide + j * stride);
     }
     return load_block({wide, true, rows.count, table.cols, 1, stride}, {nullptr, 0, rows.count},

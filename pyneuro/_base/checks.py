@@ -56,11 +56,15 @@ def check_inputs(model: Any, X: Data, *, reset: bool, as_stored: bool = False) -
             unmasked(X),
             reset=reset,
             accept_sparse=model.__sklearn_tags__().input_tags.sparse and formats,
-            dtype=dtypes,
+            dtype=_FLOATS + _INTEGERS if sparse.issparse(X) else dtypes,
             ensure_all_finite=False,
         )
         if sparse.issparse(values):
-            return values
+            if values.dtype in dtypes:
+                return values
+            # SciPy's astype would also sort the indices, which takes longer than a prediction.
+            arrays = values.data.astype(np.float64), values.indices, values.indptr
+            return type(values)(arrays, values.shape)
     return np.require(values, values.dtype if values.dtype in dtypes else np.float64, ("A", "E"))
 
 

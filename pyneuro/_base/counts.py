@@ -84,8 +84,10 @@ def _add_rows(X: Matrix, codes: Array, weight: Floats | None, rule: Any, totals:
     order = np.argsort(codes.astype(np.min_scalar_type(len(totals))), kind="stable")
 
     def add(first: int, last: int) -> tuple[bool, int, Floats]:
-        own = np.zeros(X.shape[1])
-        fine = _terms.add_rows(*arrays, order[first:last], codes, weight, rule, totals, own)
+        own, tallies = np.zeros(X.shape[1]), np.zeros(X.shape[1], np.uint32)
+        fine = _terms.add_rows(
+            *arrays, order[first:last], codes, weight, rule, totals, own, tallies
+        )
         return fine, codes[order[first]], own
 
     # Each share costs a row of totals, so very sparse matrices get few.

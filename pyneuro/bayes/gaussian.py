@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from pyneuro import _core
 from pyneuro._base.checks import check_inputs, refuse_values
 from pyneuro._base.memory import require_room_for_matrix
 from pyneuro._base.parameters import AUTO, resolve
@@ -14,7 +15,6 @@ from pyneuro._base.scaling import Scaling
 from pyneuro._base.steps import Dense, Scale, Softmax, Step
 from pyneuro._base.types import Array, Data, Floats
 from pyneuro.bayes._classifier import DECISION_CONSTRAINTS, DECISION_DOC, BayesClassifier
-from pyneuro.bayes.covariance import solve_covariances
 from pyneuro.bayes.statistics import Categories, Moments, Statistics
 from pyneuro.bayes.steps import Quadratic
 
@@ -93,7 +93,7 @@ class GaussianBayes(BayesClassifier):
             raise ValueError("partial_fit cannot continue with another kind of covariance.")
         require_room_for_matrix(
             X.shape[1],
-            6 * n_matrices + 3,
+            4 * n_matrices + 8,
             f"Each of {n_matrices:,} covariances",
             "Use covariance='tied', fewer columns, or NaiveBayes.",
         )
@@ -104,13 +104,18 @@ class GaussianBayes(BayesClassifier):
 
     def _solve_likelihoods(self, statistics: Statistics) -> None:
         moments = statistics.moments
-        pooled, exponents = moments.pooled(), moments.exponents
+        pooled = moments.pooled()
         factor = (pooled.variance > 0) / np.sqrt(pooled.variance + (pooled.variance == 0))
-        self.scaling_ = Scaling(np.ldexp(pooled.mean, -exponents), np.ldexp(factor, exponents))
+        self.scaling_ = Scaling(pooled.mean / moments.factor, factor * moments.factor)
         weight, mean, _ = moments.columns
         self._means_: Floats = (mean - pooled.mean) * factor * (weight > 0)
-        self._whiten_, self.shrinkage_ = solve_covariances(
-            statistics, factor, pooled.varies_within, resolve(self.shrinkage, None)
+        self._whiten_, self.shrinkage_ = _core.bayes.solve_covariances(
+            moments.products,
+            statistics.class_count,
+            statistics.class_rows,
+            factor,
+            pooled.varies_within,
+            resolve(self.shrinkage, None),
         )
 
     def _steps(self) -> list[Step]:

@@ -187,15 +187,15 @@ class NaiveBayes(BayesClassifier):
             if values.dtype == object
         ]  # fmt: skip
         weight, mean, squares = statistics.moments.columns
-        pooled, exponents = statistics.moments.pooled(), statistics.moments.exponents
+        pooled, factor = statistics.moments.pooled(), statistics.moments.factor
         variance = squares / np.maximum(weight, 5e-324)
         floor = np.maximum(self.var_smoothing * pooled.variance, pooled.noise)
         # A class with one value in a column, or none, has no variance of its own to go by.
         one_row = statistics.class_count.sum() / statistics.class_rows.sum()
         lone = (variance == 0) & (weight < 1.001 * one_row)
         variance = np.maximum(np.where(lone, pooled.variance, variance), floor)
-        self.theta_: Floats = np.ldexp(np.where(weight > 0, mean, pooled.mean), -exponents)
-        self._spreads_: Floats = np.ldexp(np.sqrt(variance * (pooled.variance > 0)), -exponents)
+        self.theta_: Floats = np.where(weight > 0, mean, pooled.mean) / factor
+        self._spreads_: Floats = np.sqrt(variance * (pooled.variance > 0)) / factor
 
     def _steps(self) -> list[Step]:
         statistics, alpha, bias = self._statistics(), self._alpha_, self._log_prior()

@@ -10,10 +10,13 @@ from pyneuro._base.counts import add_by_label
 from pyneuro._base.types import Array, Floats
 
 
-def _exponents(largest: Floats) -> Array:
-    """The power of two that a column is multiplied by, if its squares could leave the range."""
-    exponent: Array = np.frexp(largest)[1]
-    return np.where(abs(exponent) > 300, -np.maximum(exponent, -1000), 0)
+def _factors(largest: Floats) -> Floats:
+    """A power of two for each column: 1, unless its squares could leave the range of floats."""
+    exponent = np.frexp(largest)[1]
+    if not (extreme := abs(exponent) > 300).any():
+        return np.ones(len(largest))
+    factors: Floats = np.ldexp(1.0, -np.maximum(exponent, -1000) * extreme)
+    return factors
 
 
 class Pooled(NamedTuple):
@@ -27,11 +30,12 @@ class Pooled(NamedTuple):
 
 @dataclass(frozen=True)
 class Moments:
-    """The moments of `x * 2**exponents` in each class, over the values that are not NaN."""
+    """The moments of `x * factor` in each class, over the values that are not NaN."""
 
     columns: Floats  # (3, n_classes, n): weights, means, and sums of squares about the means
     products: Floats  # (0, 1 or n_classes, n, n): sums of (x - mean) (x - mean)'
     largest: Floats  # (n,): of abs(x)
+    factor: Floats  # (n,)
 
     @classmethod
     def of(
@@ -39,17 +43,14 @@ class Moments:
     ) -> "Moments":
         def scaled_by(factor: Floats) -> Moments:
             columns = np.zeros((3, len(labels.totals), width))
-            sums = cls(columns, np.zeros((n_matrices, width, width)), np.zeros(width))
+            sums = cls(columns, np.zeros((n_matrices, width, width)), np.zeros(width), factor)
             if width:
-                _core.bayes.add_moments(table, labels, factor, **vars(sums))
+                _core.bayes.add_moments(table, labels, **vars(sums))
             return sums
 
         sums = scaled_by(np.ones(width))
-        return scaled_by(np.ldexp(1.0, sums.exponents)) if sums.exponents.any() else sums
-
-    @property
-    def exponents(self) -> Array:
-        return _exponents(self.largest)
+        factor = _factors(sums.largest)
+        return scaled_by(factor) if (factor != 1).any() else sums
 
     def merge(self, other: "Moments") -> "Moments":
         largest = np.maximum(self.largest, other.largest)
@@ -58,22 +59,19 @@ class Moments:
         return merged
 
     def _for_sizes(self, largest: Floats) -> "Moments":
-        change = _exponents(largest) - self.exponents
-        return Moments(
-            np.ldexp(self.columns, np.arange(3)[:, None, None] * change),
-            np.ldexp(self.products, change[:, None] + change if len(self.products) else 0),
-            largest,
-        )
+        factor = _factors(largest)
+        change, (weight, mean, squares) = factor / self.factor * (self.largest > 0), self.columns
+        columns = np.array([weight, mean * change, squares * change * change])
+        return Moments(columns, self.products * change * change[:, None], largest, factor)
 
     def pooled(self) -> Pooled:
         weight, mean, squares = self.columns
-        exponents, total = self.exponents, np.maximum(weight.sum(0), 5e-324)
+        total, size = weight.sum(0) + 5e-324, self.largest * self.factor
         share = weight / total
-        # Summed about this, a constant column's mean is exact.
-        edge = np.copysign(np.ldexp(self.largest, exponents), mean.sum(0))
+        edge = np.copysign(size, mean.sum(0))  # summed about this, a constant's mean is exact
         center = edge + (share * (mean - edge)).sum(0)
         within, between = squares.sum(0) / total, (share * (mean - center) ** 2).sum(0)
-        noise = np.ldexp(np.maximum(4e-16 * self.largest, 1e-300), exponents) ** 2
+        noise = np.maximum(4e-16 * size, 1e-300 * self.factor) ** 2
         varies = within > noise
         return Pooled(center, np.where(varies, within, between * (between > noise)), varies, noise)
 

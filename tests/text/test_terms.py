@@ -103,6 +103,11 @@ def test_a_matrix_cut_among_threads_is_counted_whole(store):
     assert_array_equal(TermSelector().fit(store(X), y).document_count_, expected)
 
 
+def test_counts_pass_sixteen_bits():
+    X, y = one_term(70_000, 3, 0, 2)
+    assert TermSelector().fit(X, y).document_count_.tolist() == [[3], [70_000]]
+
+
 def test_a_huge_sparse_matrix_is_never_made_dense():
     X = sparse.eye_array(1_000_000, format="csr")
     assert score_terms(X, np.arange(1_000_000) % 2, "df").sum() == 1_000_000

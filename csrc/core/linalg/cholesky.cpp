@@ -115,11 +115,11 @@ Buffer<double> Cholesky::inverse_panel(Index j) const {
   return x;
 }
 
-void Cholesky::inverse_factor(double* out) const {
+void Cholesky::inverse_factor(double* out, Index stride) const {
   for_each_panel(panels_, panels_, [&](Index j) {
     const Buffer<double> x = inverse_panel(j);
     for (Index i = 0; i < n_; ++i) {
-      std::copy_n(&x[i * kWidth], std::min(kWidth, n_ - j * kWidth), out + i * n_ + j * kWidth);
+      std::copy_n(&x[i * kWidth], std::min(kWidth, n_ - j * kWidth), out + i * stride + j * kWidth);
     }
   });
 }

@@ -11,10 +11,10 @@ class Cholesky {
 
   // Reads the upper triangle of the row-major matrix. False if it is not positive definite.
   bool factor(const double* a, Index stride, double shift);
-  void solve(double* b) const;             // in place
-  double inverse_trace() const;            // of the matrix that was factored
-  void inverse_factor(double* out) const;  // inv(U'): n x n, lower triangular
-  double smallest_pivot_share() const;     // (min U_ii / max U_ii)^2, a cheap sign of ill condition
+  void solve(double* b) const;                           // in place
+  double inverse_trace() const;                          // of the matrix that was factored
+  void inverse_factor(double* out, Index stride) const;  // inv(U'): n x n, lower triangular
+  double smallest_pivot_share() const;  // (min U_ii / max U_ii)^2, a cheap sign of ill condition
 
  private:
   // U is kept as panels of this many columns, each contiguous down to its diagonal block, so that

@@ -14,12 +14,15 @@ struct ColumnMoments {
 struct Segment {
   const void* data;
   bool is_double;
+  bool plain;  // weights and factors are all 1, and no NaN is expected
   Index cols;
   const Index* starts;  // of each row, in elements
   const double* weight;
   const double* root_weight;
   Index count;
-  Index ahead;           // each cell that is read prefetches the one so many elements on
+  // Each pass over the rows prefetches its share of these bytes, in order.
+  const char* upcoming;
+  Index upcoming_bytes;
   const double* factor;  // the moments are those of x * factor
   ColumnMoments out;
   double* largest;  // rises to the largest |x|
@@ -42,8 +45,20 @@ struct NormalTerms {
   const double* offset_sum;  // over j
 };
 
+// Row i of `out` is bias + the sum over j of tables[j][rows[j, i]]. `rows` is a block, and all
+// other rows are `width` long, a whole number of vectors.
+struct TableSums {
+  Index count, width;
+  const double* const* tables;
+  const std::int32_t* rows;
+  const double* bias;
+};
+
+constexpr std::int32_t kOutsideRun = -2;
+
 struct BayesKernels {
-  void (*segment_moments)(const Segment&);
+  // Returns whether the next segment may be `plain`, as this one was.
+  bool (*segment_moments)(const Segment&);
   // Merges `other` into `sums`. `gap` gets g, where g g' is what the sums of products gain beyond
   // the sum of both.
   void (*merge_moments)(ColumnMoments sums, ColumnMoments other, Index cols, double* gap);
@@ -52,6 +67,10 @@ struct BayesKernels {
   bool (*quadratic_forms)(const QuadraticForms&, const double* in, double* out, Index n,
                           Index stride);
   bool (*normal_terms)(const NormalTerms&, const double* in, double* out, Index n, Index stride);
+  void (*table_sums)(const TableSums&, double* out, Index n, Index stride);
+  // x - low for a whole number from `low` to below low + run, -1 for NaN, and else kOutsideRun.
+  // False if any is that.
+  bool (*whole_numbers)(const double* x, Index n, double low, double run, std::int32_t* out);
   // 1 where x > threshold, and else 0. False if a value is not finite.
   bool (*binarise)(double threshold, const double* in, double* out, Index units, Index n,
                    Index stride);

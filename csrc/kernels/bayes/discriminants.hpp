@@ -1,4 +1,4 @@
-// Log likelihoods of normal distributions, on blocks. A row's bits do not depend on its neighbours.
+// Log likelihoods, on blocks. A row's bits do not depend on its neighbours.
 #pragma once
 
 #include "kernels/bayes/api.hpp"
@@ -125,6 +125,52 @@ bool normal_terms(const NormalTerms& terms, const double* in, double* out, Index
     }
   });
   return fine;
+}
+
+// N vectors from column `first`, for as many samples as a vector has lanes.
+template <int N>
+PYNEURO_INLINE void table_tile(const TableSums& t, Index i, Index first, double* out,
+                               Index stride) {
+  constexpr int M = kLanes<double>;
+  Vec<double> acc[M][N];
+  const auto each = [&](auto f) PYNEURO_LAMBDA {
+    PYNEURO_UNROLL
+    for (int r = 0; r < M; ++r) {
+      PYNEURO_UNROLL
+      for (int v = 0; v < N; ++v) f(acc[r][v], r, first + v * kLanes<double>);
+    }
+  };
+  each([&](Vec<double>& x, int, Index c) PYNEURO_LAMBDA { x = load(t.bias + c); });
+  for (Index j = 0; j < t.count; ++j) {
+    const double* const table = t.tables[j];
+    const std::int32_t* const rows = t.rows + j * stride + i;
+    each([&](Vec<double>& x, int r, Index c)
+             PYNEURO_LAMBDA { x += load(table + rows[r] * t.width + c); });
+  }
+  each([&](Vec<double>& x, int r, Index c)
+           PYNEURO_LAMBDA { store(out + (i + r) * t.width + c, x); });
+}
+
+void table_sums(const TableSums& sums, double* out, Index n, Index stride) {
+  const TableSums t = sums;
+  for (Index i = 0; i < n; i += kLanes<double>) {
+    for_each_run<2>(t.width, [&](auto vectors, Index first) PYNEURO_LAMBDA {
+      table_tile<decltype(vectors)::value>(t, i, first, out, stride);
+    });
+  }
+}
+
+bool whole_numbers(const double* x, Index n, double low, double run, std::int32_t* out) {
+  using V = Vec<double>;
+  V lowest{};
+  for (Index i = 0; i < n; i += kLanes<double>) {
+    const V v = load(x + i), whole = (v + 0x1.8p52) - 0x1.8p52, level = whole - low;
+    const V other = (whole == v) & (level >= 0) & (level < run) ? level : constant<V>(kOutsideRun);
+    const V code = v == v ? other : constant<V>(-1);
+    lowest = min(lowest, code);
+    store(out + i, __builtin_convertvector(code, VecN<std::int32_t, kLanes<double>>));
+  }
+  return largest(-lowest) < -kOutsideRun;
 }
 
 bool binarise(double threshold, const double* in, double* out, Index units, Index n, Index stride) {

@@ -10,6 +10,8 @@ const BayesKernels& table_at<BayesKernels, Level::PYNEURO_LEVEL>() {
       .merge_moments = merge_moments,
       .quadratic_forms = quadratic_forms,
       .normal_terms = normal_terms,
+      .table_sums = table_sums,
+      .whole_numbers = whole_numbers,
       .binarise = binarise,
   };
   return table;

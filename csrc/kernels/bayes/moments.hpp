@@ -22,9 +22,11 @@ PYNEURO_INLINE Vec<double> load_wide(const S* from) {
 // N vectors of columns from `first`. One that would pass the end is moved back to overlap.
 //
 // The mean is summed about one of the values, and the squares about the mean, so that no offset
-// cancels their digits. The second pass finds the rows in cache.
-template <int N, class S>
-PYNEURO_INLINE void segment_strip(const Segment& s, Index first) {
+// cancels their digits. The second pass finds the rows in cache. The Plain form gives the same bits
+// with half the work, or false if it meets a NaN.
+template <int N, bool Plain, class S>
+PYNEURO_INLINE bool segment_strip(const Segment& s, Index first, const char*& upcoming,
+                                  Index step) {
   using V = Vec<double>;
   const S* const data = static_cast<const S*>(s.data);
   const Index last = least(first + (N - 1) * kLanes<double>, s.cols - kLanes<double>);
@@ -32,58 +34,82 @@ PYNEURO_INLINE void segment_strip(const Segment& s, Index first) {
     PYNEURO_UNROLL
     for (int v = 0; v < N; ++v) f(v, v == N - 1 ? last : first + v * kLanes<double>);
   };
+  const auto each_row = [&](auto f) PYNEURO_LAMBDA {
+    for (Index i = 0; i < s.count; ++i, upcoming += step) {
+      __builtin_prefetch(upcoming, 0, 2);
+      if constexpr (N * kVectorBytes > 128) __builtin_prefetch(upcoming + 64, 0, 2);
+      const S* const row = data + s.starts[i];
+      each([&](int v, Index col) PYNEURO_LAMBDA { f(i, v, col, load_wide(row + col)); });
+    }
+  };
   V factor[N], shift[N], weight[N] = {}, total[N] = {}, largest[N];  // shift: minus the centre
+  const auto centre = [&](int v, V x) PYNEURO_LAMBDA {
+    return Plain ? x + shift[v] : fma(x, factor[v], shift[v]);
+  };
   each([&](int v, Index col) PYNEURO_LAMBDA {
     V x = load_wide(data + s.starts[0] + col);
-    for (Index i = 1; i < s.count && __builtin_isnan(sum(x)); ++i) {
+    for (Index i = 1; !Plain && i < s.count && __builtin_isnan(sum(x)); ++i) {
       x = x == x ? x : load_wide(data + s.starts[i] + col);
     }
     factor[v] = load(s.factor + col), shift[v] = -x * factor[v];
     largest[v] = load(s.largest + col);
   });
-  for (Index i = 0; i < s.count; ++i) {
-    const S* const row = data + s.starts[i];
-    const V w = splat(s.weight[i]);
-    each([&](int v, Index col) PYNEURO_LAMBDA {
-      if (v * kLanes<double> * sizeof(S) % 64 == 0) __builtin_prefetch(row + col + s.ahead, 0, 2);
-      const V x = load_wide(row + col);
-      const auto present = x == x;
-      weight[v] += keep(present, w);
-      total[v] = fma(w, keep(present, fma(x, factor[v], shift[v])), total[v]);
-      largest[v] = max(abs(x), largest[v]);
-    });
-  }
+  each_row([&](Index i, int v, Index, V x) PYNEURO_LAMBDA {
+    if constexpr (Plain) {
+      total[v] += centre(v, x);
+    } else {
+      weight[v] += keep(x == x, splat(s.weight[i]));
+      total[v] = fma(splat(s.weight[i]), keep(x == x, centre(v, x)), total[v]);
+    }
+    largest[v] = max(abs(x), largest[v]);
+  });
+  V probe{};
   each([&](int v, Index col) PYNEURO_LAMBDA {
+    if constexpr (Plain) weight[v] = constant<V>(s.count), probe += total[v];
     shift[v] = keep(weight[v] > 0, shift[v] - total[v] / weight[v]);
     store(s.largest + col, largest[v]);
     store(s.out.weight + col, weight[v]);
     store(s.out.mean + col, 0 - shift[v]);
     total[v] = V{};
   });
-  for (Index i = 0; i < s.count; ++i) {
-    const S* const row = data + s.starts[i];
-    const V root = splat(s.root_weight[i]);
-    each([&](int v, Index col) PYNEURO_LAMBDA {
-      const V u = root * fma(load_wide(row + col), factor[v], shift[v]), counted = keep(u == u, u);
+  if (Plain && __builtin_isnan(sum(probe))) return false;
+  const auto add_squares = [&](auto emit) PYNEURO_LAMBDA {
+    each_row([&](Index i, int v, Index col, V x) PYNEURO_LAMBDA {
+      const V u = Plain ? centre(v, x) : s.root_weight[i] * centre(v, x);
+      const V counted = Plain ? u : keep(u == u, u);
       total[v] = fma(counted, counted, total[v]);
-      if (s.centred) store(s.centred + i * s.centred_stride + col, u);
+      emit(i * s.centred_stride + col, u);
     });
-  }
+  };
+  if (s.centred) add_squares([&](Index at, V u) PYNEURO_LAMBDA { store(s.centred + at, u); });
+  else add_squares([](Index, V) PYNEURO_LAMBDA {});
   each([&](int v, Index col) PYNEURO_LAMBDA { store(s.out.squares + col, total[v]); });
+  return true;
 }
 
-template <class S>
-void segment_moments_of(const Segment s) {
-  constexpr int wide = kRegisters == 32 ? 4 : 2;
-  for (Index col = 0; col < s.cols; col += wide * kLanes<double>) {
-    with_constant<wide>((s.cols - col + kLanes<double> - 1) / kLanes<double>,
-                        [&](auto n)
-                            PYNEURO_LAMBDA { segment_strip<decltype(n)::value, S>(s, col); });
+template <bool Plain, class S>
+__attribute__((noinline)) bool segment_strips(const Segment s) {
+  constexpr int wide = Plain || kRegisters == 32 ? 4 : 2;
+  const Index vectors = (s.cols + kLanes<double> - 1) / kLanes<double>,
+              strips = (vectors + wide - 1) / wide;
+  const Index step = s.upcoming_bytes / (2 * s.count * strips) + 1;
+  const char* upcoming = s.upcoming;
+  bool fine = true;
+  for (Index done = 0; fine && done < vectors;) {
+    const Index left = vectors - done, count = left <= wide ? left : least(wide, (left + 1) / 2);
+    with_constant<wide>(count, [&](auto n) PYNEURO_LAMBDA {
+      fine = segment_strip<decltype(n)::value, Plain, S>(s, done * kLanes<double>, upcoming, step);
+    });
+    done += count;
   }
+  return fine;
 }
 
-void segment_moments(const Segment& s) {
-  s.is_double ? segment_moments_of<double>(s) : segment_moments_of<float>(s);
+bool segment_moments(const Segment& s) {
+  if (s.plain && (s.is_double ? segment_strips<true, double>(s) : segment_strips<true, float>(s)))
+    return true;
+  s.is_double ? segment_strips<false, double>(s) : segment_strips<false, float>(s);
+  return false;
 }
 
 // squares = those of a + those of b + (mean_b - mean_a)^2 w_a w_b / (w_a + w_b)
