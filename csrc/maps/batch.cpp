@@ -7,20 +7,26 @@ namespace {
 
 constexpr Index kMostSums = 1 << 24;  // in the tables of all the parts
 
-void add_rows(const Found& found, Index cols, const double* weight, bool missing, double* sums) {
-  const Index width = sums_width(cols, missing), stride = found.stride;
+// `values` has room for kBlockAlign rows.
+void add_rows(const Found& found, Index cols, const double* weight, bool missing, double* values,
+              double* sums) {
+  const Index width = sums_width(cols, missing);
   for (Index i = 0; i < found.rows.count; ++i) {
+    if (i % kBlockAlign == 0) {
+      kernels<double>().scatter(found.block + i, found.stride,
+                                std::min(kBlockAlign, found.rows.count - i), cols, values, cols);
+    }
     if (found.present[i] == 0) continue;
-    const double w = weight ? weight[found.rows[i]] : 1, *const x = found.block + i;
+    const double w = weight ? weight[found.rows[i]] : 1;
+    const double* const x = values + i % kBlockAlign * cols;
     double* __restrict const unit = sums + found.matches[i].unit * width;
     unit[cols] += w, unit[cols + 1] += w * found.matches[i].distance;
     if (!missing) {
-      for (Index j = 0; j < cols; ++j) unit[j] += w * x[j * stride];
+      for (Index j = 0; j < cols; ++j) unit[j] += w * x[j];
       continue;
     }
     for (Index j = 0; j < cols; ++j) {
-      const double value = x[j * stride];
-      unit[j] += w * (value == value ? value : 0), unit[cols + 2 + j] += value == value ? w : 0;
+      unit[j] += w * (x[j] == x[j] ? x[j] : 0), unit[cols + 2 + j] += x[j] == x[j] ? w : 0;
     }
   }
 }
@@ -80,8 +86,9 @@ bool accumulate(const Codebook& codebook, const Table& x, Affine affine, const d
   std::atomic<bool> fine{true};
   parallel_for(parts, [&](Index part, Index) {
     tables[part] = Buffer<double>(size);
+    const Buffer<double> values(kBlockAlign * x.cols);
     const auto add = [&](const Found& found) {
-      add_rows(found, x.cols, weight, missing, tables[part].data());
+      add_rows(found, x.cols, weight, missing, values.data(), tables[part].data());
       for (Index i = 0; units && i < found.rows.count; ++i) {
         units[found.rows[i]] = found.matches[i].unit;
       }

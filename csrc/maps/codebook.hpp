@@ -34,13 +34,15 @@ class Codebook {
   // Calls visit(Found) for each block of these rows.
   template <class Visit>
   bool search(const Table& x, Range range, Affine affine, bool runner_up, Visit visit) const {
-    const Index stride = block_stride<double>(std::min(kSearchRows, range.count));
+    // A block is read several times, so that of a wide table is short enough to stay in the cache.
+    const Index block_rows = std::min(cols() > 48 ? 48 : kSearchRows, range.count);
+    const Index stride = block_stride<double>(block_rows);
     const Buffer<double> block(cols() * stride);
     const Buffer<std::int32_t> scratch(scratch_words());
     Match matches[kSearchRows];
     double present[kSearchRows];
-    for (Index done = 0; done < range.count; done += kSearchRows) {
-      const Rows rows{nullptr, range.first + done, std::min(kSearchRows, range.count - done)};
+    for (Index done = 0; done < range.count; done += block_rows) {
+      const Rows rows{nullptr, range.first + done, std::min(block_rows, range.count - done)};
       load_block(x, rows, affine, block.data(), stride);
       if (!search(
               {block.data(), rows.count, stride, runner_up, matches, present, scratch.data()})) {

@@ -43,9 +43,11 @@ class OnlineMap {
   void enter(Stage stage) {
     const Index rows = lattice_.rows, width = 2 * lattice_.cols;
     std::fill_n(table_.data(), table_.size(), T{});
+    reach_ = 0;
     for (const PullTerm& term : lattice_.pull(stage.radius)) {
       for (Index dr = 0; dr < rows; ++dr) {
         const double factor = stage.rate * term.by_row[rows + dr];
+        if (factor != 0) reach_ = std::max(reach_, dr);
         for (Index k = 0; factor != 0 && k < width; ++k) {
           table_[dr * width + k] = static_cast<T>(factor * term.by_column[k]);
         }
@@ -59,8 +61,9 @@ class OnlineMap {
     kernels<T>().scatter(block_.data(), kRows, rows.count, cols_, first, cols_);
     for (T* row = first; row < first + rows.count * cols_; row += cols_) {
       const Index unit = step(row - cols_, row, missing || was_missing_);
-      kernels_.pull({table_.data(), lattice_.rows, lattice_.cols, lattice_.hexagonal, pull_.data()},
-                    unit / lattice_.cols, unit % lattice_.cols);
+      pulled_ = kernels_.pull(
+          {table_.data(), lattice_.rows, lattice_.cols, reach_, lattice_.hexagonal, pull_.data()},
+          unit / lattice_.cols, unit % lattice_.cols);
       checkpoint(4 * weights_.size() + 512);
     }
     std::copy_n(&rows_[rows.count * cols_], cols_, rows_.data());
@@ -71,7 +74,7 @@ class OnlineMap {
 
  private:
   Index step(const T* previous, const T* next, bool missing) {
-    const OnlineStep<T> job{weights_.data(), pull_.data(), cols_, previous, next, missing};
+    const OnlineStep<T> job{weights_.data(), pull_.data(), pulled_, cols_, previous, next, missing};
     const Index tasks = std::ssize(winners_);
     if (tasks == 1) return kernels_.step(job, 0, vectors_).unit;
     parallel_for(tasks, [&](Index task, Index) {
@@ -91,6 +94,8 @@ class OnlineMap {
   const Index cols_, lanes_, panel_, vectors_ = ceil_div(lattice_.units(), lanes_);
   const Buffer<T> weights_, table_, pull_, block_, rows_;
   std::vector<Winner> winners_;
+  Index reach_ = 0;  // in rows of the grid
+  UnitRange pulled_{0, 0};
   bool was_missing_ = false;
 };
 

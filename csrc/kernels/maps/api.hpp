@@ -43,23 +43,29 @@ struct Search {
 };
 
 // The online rule's weights are [panel][column][unit], with this many vectors of units in a panel.
-constexpr int kPanelVectors = 4;
+constexpr int kPanelVectors = 8;
 
-// Copies the pull of a winner on every unit from a table by offset: row |dr| of the table starts at
-// the offset -cols.
+struct UnitRange {
+  Index first, end;
+};
+
+// Copies a winner's pull on the grid's rows within reach, padded with zeros to whole vectors. Row
+// |dr| of the table starts at the offset -cols.
 template <class T>
 struct Pull {
   const T* table;
-  Index rows, cols;
+  Index rows, cols, reach;
   bool hexagonal;
-  T* out;  // with a spare vector, which is zeroed
+  T* out;  // with a spare vector
 };
 
 // Moves each unit by pull * (previous - w), and finds the unit that is then nearest to `next`.
+// Threads that share the units thus meet once for each row.
 template <class T>
 struct OnlineStep {
   T* weights;
   const T* pull;
+  UnitRange pulled;
   Index cols;
   const T* previous;
   const T* next;
@@ -73,7 +79,7 @@ struct Winner {
 
 template <class T>
 struct OnlineMapKernels {
-  void (*pull)(const Pull<T>&, Index row, Index col);
+  UnitRange (*pull)(const Pull<T>&, Index row, Index col);
   // Takes `count` vectors of units from `first`, which starts a panel.
   Winner (*step)(const OnlineStep<T>&, Index first, Index count);
 };
