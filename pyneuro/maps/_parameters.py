@@ -28,7 +28,7 @@ class MapParameters(Model):
     topology: str = "hex"
     algorithm: str = "batch"
     max_iter: int | str = "auto"
-    n_clusters: int | None = None
+    n_clusters: int | str | None = None
     _: KW_ONLY
     toroidal: bool = False
     neighborhood: str = "gaussian"
@@ -46,7 +46,7 @@ class MapParameters(Model):
         "topology": [StrOptions({"hex", "rect"})],
         "algorithm": [StrOptions({"batch", "online"})],
         "max_iter": [Interval(Integral, 0, None, closed="left"), AUTO],
-        "n_clusters": [Interval(Integral, 1, MOST_CELLS // 2, closed="both"), None],
+        "n_clusters": [Interval(Integral, 1, MOST_CELLS // 2, closed="both"), AUTO, None],
         "toroidal": ["boolean"],
         "neighborhood": [StrOptions({"gaussian", "bubble"})],
         "radius": [POSITIVE, AUTO],
@@ -59,10 +59,15 @@ class MapParameters(Model):
         "verbose": ["verbose"],
     }
 
+    @property
+    def _clusters_asked(self) -> int:
+        """0 if no number is given."""
+        return int(resolve(self.n_clusters, None) or 0)
+
     def _choose_grid(self, plane: Plane, n_rows: int) -> Grid:
         hexagonal, toroidal = self.topology == "hex", bool(self.toroidal)
         if isinstance(self.shape, str | Integral):
-            size = resolve(self.shape, max(default_size(n_rows), 4 * (self.n_clusters or 0)))
+            size = resolve(self.shape, max(default_size(n_rows), 4 * self._clusters_asked))
             grid = plane.default_grid(min(size, 2**62), hexagonal, toroidal)
         else:
             sides = list(self.shape) if np.iterable(self.shape) else []
@@ -94,11 +99,12 @@ class MapParameters(Model):
         # A map that starts on the principal plane is in order already, so it needs less smoothing.
         ordered = self.init == "pca" and not grid.toroidal
         width = max(grid.rows, grid.cols) / (2 if not ordered else 4 if online else 6)
-        first, last = max(width, 1) * (1 + bubble), 0.6 if bubble else 0.3 if online else 0.25
+        first, last = max(width, 1) * (1 + bubble), 0.6 if bubble else 0.3 if online else 0.2
         last = resolve(self.final_radius, min(last, resolve(self.radius, first)))
         first = resolve(self.radius, max(first, last))
         if last > first:
             raise ValueError(f"final_radius={last} exceeds radius={first}.")
         usual = min(max(math.ceil(300 * grid.n_units / n_rows), 2), 200) if online else 20
-        epochs, rate = int(resolve(self.max_iter, usual)), resolve(self.learning_rate, 0.3)
-        return Schedule(epochs, float(first), float(last), rate, 3 if ordered else 1)
+        epochs, rate = int(resolve(self.max_iter, usual)), resolve(self.learning_rate, 0.35)
+        haste = 3 if ordered and online and not bubble else 1
+        return Schedule(epochs, float(first), float(last), rate, haste)

@@ -11,7 +11,6 @@ from pyneuro.maps.grid import Grid
 from pyneuro.nets._ridge import _blas
 
 MOST_DEFAULT_UNITS = 900
-_SAMPLE = 2048  # rows from which the principal axes are estimated
 _SUBSPACE = 16  # a wider table is projected onto so many axes, found by power iteration
 
 
@@ -23,12 +22,13 @@ class Plane:
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        if rows.count > _SAMPLE:
+        size = int(np.clip(2**17 // rows.X.shape[1], 512, 2048))  # a start need not be exact
+        if rows.count > size:
             # Multiples of the golden ratio cover the rows evenly, and match no period in them.
             sample = rows.scaled(
-                rows.at(np.arange(_SAMPLE, dtype=np.float64) * 0.6180339887498949 % 1)
+                rows.at(np.arange(size, dtype=np.float64) * 0.6180339887498949 % 1)
             )
-            sample /= _SAMPLE**0.5
+            sample /= size**0.5
         elif rows.weight is None:
             sample = rows.scaled(slice(None)) / rows.count**0.5
         else:

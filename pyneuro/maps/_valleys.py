@@ -14,13 +14,17 @@ from pyneuro._base.types import Floats, Indices
 from pyneuro.maps._cells import Cells
 from pyneuro.nets._ridge import _blas
 
+_MOST_FOUND = 30  # clusters, when their number is not given
 _NEIGHBOURS = 3  # whose distances give the spacing round a cell
 _FEWEST_ROWS = 2.5  # of a far cell that is a cluster of its own, and no stray
 
 
-def cluster_cells(cells: Cells, n_clusters: int, row_weight: float) -> Indices:
-    """Each cell's cluster. The largest is 0. `row_weight` is the mean weight of a row."""
-    if len(cells.hits) <= n_clusters:
+def cluster_cells(cells: Cells, n_clusters: int | None, row_weight: float) -> Indices:
+    """Each cell's cluster. The largest is 0. `row_weight` is the mean weight of a row.
+
+    Without `n_clusters`, there are as many as clear ridges part, which may be one.
+    """
+    if len(cells.hits) <= (n_clusters or 1):
         labels = np.arange(len(cells.hits))
     else:
         with _blas().limit(limits=1, user_api="blas"):
@@ -44,12 +48,13 @@ def _links(cells: Cells, row_weight: float) -> Floats:
     return np.asarray(links)
 
 
-def _spectral_cut(links: Floats, hits: Floats, n_clusters: int) -> Indices:
+def _spectral_cut(links: Floats, hits: Floats, n_clusters: int | None) -> Indices:
     """Group the directions of the leading eigenvectors of D^-1/2 A D^-1/2, by spherical k-means."""
     count, root = len(links), np.sqrt(links.sum(1))
-    leading = (count - n_clusters, count - 1)
-    vectors = linalg.eigh(links / root[:, None] / root, subset_by_index=leading)[1]
-    directions = _unit_rows(vectors)
+    leading = (max(count - (n_clusters or _MOST_FOUND + 1), 0), count - 1)
+    values, vectors = linalg.eigh(links / root[:, None] / root, subset_by_index=leading)
+    n_clusters = n_clusters or _clear_clusters(1 - values[::-1])
+    directions = _unit_rows(vectors[:, -n_clusters:])
     centres = directions[linalg.qr(directions.T, mode="r", pivoting=True)[1][:n_clusters]]
     labels = np.zeros(count, np.int64)
     for _ in range(50):
@@ -60,6 +65,16 @@ def _spectral_cut(links: Floats, hits: Floats, n_clusters: int) -> Indices:
         np.add.at(centres, labels, directions * hits[:, None])
         centres = _unit_rows(centres)
     return labels
+
+
+def _clear_clusters(leaks: Floats) -> int:
+    """`leaks[k]` is about the share of links that a cut into k + 1 clusters severs.
+
+    It takes the finest cut that severs ten times less than the next. In a shapeless cloud or along
+    a line, the factor stays below about five.
+    """
+    sharp = np.flatnonzero(leaks[2:] > 10 * np.maximum(leaks[1:-1], 1e-6))
+    return int(sharp[-1]) + 2 if sharp.size else 1
 
 
 def _unit_rows(matrix: Floats) -> Floats:

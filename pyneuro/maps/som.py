@@ -45,18 +45,19 @@ class SelfOrganizingMap(ClusterMixin, MapParameters):
     max_iter : int or "auto", default="auto"
         The number of epochs. "auto" is 20 for "batch", and for "online" about 300 rows for each
         unit. 0 gives the starting weights.
-    n_clusters : int or None, default=None
-        Split the units into so many clusters along the ridges of the U-matrix.
+    n_clusters : int, "auto" or None, default=None
+        Split the units into so many clusters along the ridges of the U-matrix. "auto" cuts only at
+        clear ridges, and may leave one cluster.
     toroidal : bool, default=False
         Join the grid's opposite edges.
     neighborhood : {"gaussian", "bubble"}, default="gaussian"
         A winner pulls a unit at grid distance d by `exp(-d^2 / (2 radius^2))`, or fully if d is
         within the radius.
     radius, final_radius : float or "auto", default="auto"
-        The first and the last radius. "auto" ends near 0.3, for a close fit. A `final_radius` of 1
+        The first and the last radius. "auto" ends below 1, for a close fit. A `final_radius` of 1
         gives a smoother map, with less topographic and more quantisation error.
     learning_rate : float or "auto", default="auto"
-        The online rule's first rate, which falls to 0. "auto" is 0.3.
+        The online rule's first rate, which falls to 0. "auto" is 0.35.
     init : {"pca", "random"}, default="pca"
         Start on the plane of the first two principal axes, or at random rows.
     scale : {"auto", "standard", "minmax"}, None or a fitted scaler, default="auto"
@@ -152,7 +153,7 @@ class SelfOrganizingMap(ClusterMixin, MapParameters):
 
     def _train(self, rows: Rows, schedule: Schedule) -> Indices:
         """Follow the schedule, and record which rows the units then win. Gives each row's unit."""
-        if (self.n_clusters or 0) > len(self._weights_):
+        if self._clusters_asked > len(self._weights_):
             raise ValueError(
                 f"n_clusters={self.n_clusters} exceeds the map's {len(self._weights_)} units."
             )
@@ -174,11 +175,13 @@ class SelfOrganizingMap(ClusterMixin, MapParameters):
             return
         own = Cells.of(self._sums, self._weights_)
         cells = own.coarsened()
-        labels = cluster_cells(cells, self.n_clusters, self.hits_.sum() / self._n_rows_)
+        labels = cluster_cells(
+            cells, self._clusters_asked or None, self.hits_.sum() / self._n_rows_
+        )
         centres = self._weights_.copy()
         centres[own.units] = own.means
         self.unit_labels_ = labels[cells.nearest_to(centres)]
-        if (found := labels.max() + 1) < self.n_clusters:
+        if (found := labels.max() + 1) < self._clusters_asked:
             message = f"The rows fill only {found} clusters of the {self.n_clusters} asked for."
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
@@ -201,13 +204,11 @@ class SelfOrganizingMap(ClusterMixin, MapParameters):
 
     @property
     def u_matrix_(self) -> Floats:
-        ends, n_units = self.grid_.edges().ravel(), len(self._weights_)
-        total = np.bincount(ends, self._edge_lengths().repeat(2), n_units)
+        edges, n_units = self.grid_.edges(), len(self._weights_)
+        lengths = np.linalg.norm(self._weights_[edges[:, 0]] - self._weights_[edges[:, 1]], axis=1)
+        ends = edges.ravel()
+        total = np.bincount(ends, lengths.repeat(2), n_units)
         return total / np.maximum(np.bincount(ends, minlength=n_units), 1)
-
-    def _edge_lengths(self) -> Floats:
-        first, second = self.grid_.edges().T
-        return np.asarray(np.linalg.norm(self._weights_[first] - self._weights_[second], axis=1))
 
     @property
     def _sums(self) -> UnitSums:

@@ -86,3 +86,16 @@ def test_too_few_distinct_rows_are_reported():
     with pytest.warns(ConvergenceWarning, match="only 2 clusters of the 3"):
         labels = SelfOrganizingMap(n_clusters=3).fit_predict(np.eye(2).repeat([4, 6], 0))
     assert labels.tolist() == [1] * 4 + [0] * 6
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_number_of_clusters_is_found(name):
+    X, y = TABLES[name](20)
+    assert adjusted_rand_score(y, SelfOrganizingMap(n_clusters="auto").fit_predict(X)) > 0.95
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (2, 2), (100, 2), (1000, 1), (1000, 2), (500, 10)])
+def test_a_shapeless_cloud_is_one_cluster(shape):
+    rng = np.random.default_rng(20)
+    for X in (rng.standard_normal(shape), rng.random(shape)):
+        assert not SelfOrganizingMap(n_clusters="auto").fit_predict(X).any()

@@ -138,7 +138,9 @@ def test_a_fit_follows_the_documented_schedule(algorithm):
     offsets = twin.grid_offsets((3, 4), "hex", False)
 
     def pull_at(t):
-        return twin.pull(offsets, "gaussian", 2 * (0.5 / 2) ** np.cbrt(t))
+        return twin.pull(
+            offsets, "gaussian", 2 * (0.5 / 2) ** (np.cbrt(t) if algorithm == "online" else t)
+        )
 
     if algorithm == "batch":
         for t in np.linspace(0, 1, 4):
