@@ -77,6 +77,8 @@ bench-check:
 quality:
 	$(FULL_SPEED) -m benches.quality $(ARGS)
 	$(FULL_SPEED) -m benches.tables.quality
+	$(FULL_SPEED) -m benches.maps.quality
+	$(FULL_SPEED) -m benches.faults.accuracy
 
 release-check: $(VENV)/.built $(VENV)/.group-test
 	BIN="$(abspath $(BIN))" bash .ci/release-check

@@ -20,8 +20,9 @@ from pyneuro._base.splitters import build_splitter, describe_splitter
 from pyneuro._base.types import Array
 
 FORMAT_VERSION = 1
-# Models that occur only inside others. A file may name these, and the public ones.
+# A file may name the models of the top level, and these.
 _PARTS = {
+    "FaultDiagnoser": "pyneuro.faults",
     "JointCommittee": "pyneuro.nets.auto.joint",
     "MicrosoftNetwork": "pyneuro.tables.microsoft",
 }

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import typer
 
+from pyneuro.cli.map import map_table
 from pyneuro.cli.predict import evaluate, predict
 from pyneuro.cli.train import train
 
@@ -17,6 +18,7 @@ app = typer.Typer(
 )
 for command in (train, evaluate, predict):
     app.command()(command)
+app.command("map")(map_table)
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

@@ -49,15 +49,7 @@ def map_table(
     keep: Annotated[
         Columns, column_option("Columns to copy, besides the identifiers.", _COLUMNS)
     ] = None,
-    types: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--type",
-            metavar="COLUMN=TYPE",
-            help="continuous, discrete, date or identifier.",
-            rich_help_panel=_COLUMNS,
-        ),
-    ] = None,
+    types: options.Types = None,
     shape: Annotated[
         str,
         typer.Option(help="Rows x columns, as 10x15, or a number of units.", rich_help_panel=_MAP),
@@ -84,8 +76,7 @@ def map_table(
 ) -> None:
     """Draw a self-organizing map of a table, and write each row's unit and cluster."""
     from pyneuro._base.extras import import_extra
-    from pyneuro.cli.train import _read_types
-    from pyneuro.plots.map_sheet import write_map
+        from pyneuro.plots.map_sheet import write_map
     from pyneuro.tables.cells import MissingCodes
     from pyneuro.tables.fields import Reading
     from pyneuro.tables.files.reading import Source
@@ -114,7 +105,7 @@ def map_table(
     labelled = [names.find(label, by_number=True)] if label else []
     copied = find_columns(names, keep) + labelled
     inputs = MapInputs.of(
-        frame, find_columns(names, ignore) + labelled, _read_types(names, types or []), reading
+        frame, find_columns(names, ignore) + labelled, options.read_types(names, types), reading
     )
     som.set_params(scale=inputs.scaling).fit(inputs.frame)
     rows = _rows_table(som, inputs.frame, frame, copied + inputs.identifiers)

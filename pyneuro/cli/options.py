@@ -19,6 +19,10 @@ Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")
 ]
 Columns = list[str] | None
+Types = Annotated[
+    list[str] | None,
+    typer.Option("--type", metavar="COLUMN=TYPE", help="continuous, discrete, date or identifier."),
+]
 
 Sheet = Annotated[
     str | None, typer.Option(help="A workbook's sheet: its name or number.", rich_help_panel=_FILE)
@@ -60,6 +64,13 @@ def find_columns(names: "Names", given: Columns) -> list[Any]:
         parts = [text] if names.get(text) is not None else text.split(",")
         found += [names.find(part.strip(), by_number=True) for part in parts]
     return list(dict.fromkeys(found))
+
+
+def read_types(names: "Names", given: list[str] | None) -> dict[Any, str]:
+    pairs = [text.rpartition("=") for text in given or []]
+    if not all(name for name, _, _ in pairs):
+        raise ValueError("--type takes COLUMN=TYPE, as in --type zip=discrete.")
+    return {names.find(name, by_number=True): kind.strip().lower() for name, _, kind in pairs}
 
 
 def check_output(option: str, out: Path, *others: Path | None) -> None:

@@ -45,15 +45,7 @@ def train(
         Task, typer.Option(case_sensitive=False, help="For all targets.", rich_help_panel=_ROLES)
     ] = Task.auto,
     ignore: Annotated[Columns, column_option("Columns to leave out.", _ROLES)] = None,
-    types: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--type",
-            metavar="COLUMN=TYPE",
-            help="continuous, discrete, date or identifier.",
-            rich_help_panel=_ROLES,
-        ),
-    ] = None,
+    types: options.Types = None,
     also_input: Annotated[
         Columns, column_option("Targets that help to predict the others.", _ROLES)
     ] = None,
@@ -107,7 +99,7 @@ def train(
         targets,
         also_inputs=find_columns(names, also_input),
         ignore=find_columns(names, ignore),
-        types=(dict.fromkeys(targets, kind) if kind else {}) | _read_types(names, types or []),
+        types=(dict.fromkeys(targets, kind) if kind else {}) | options.read_types(names, types),
         missing=missing or (),
         dayfirst=dayfirst,
         time=None if no_time else names.find(time, by_number=True) if time else "auto",
@@ -138,13 +130,6 @@ def _unused_name(data: Path) -> Path:
     stem = Path(data.name.removesuffix(".gz")).stem
     suffixes = itertools.chain([""], (f"-{n}" for n in itertools.count(2)))
     return next(path for s in suffixes if not (path := Path(f"{stem}{s}.safetensors")).exists())
-
-
-def _read_types(names: Any, given: list[str]) -> dict[Any, str]:
-    pairs = [text.rpartition("=") for text in given]
-    if not all(name for name, _, _ in pairs):
-        raise ValueError("--type takes COLUMN=TYPE, as in --type zip=discrete.")
-    return {names.find(name, by_number=True): kind.strip().lower() for name, _, kind in pairs}
 
 
 def _read_lags(text: str) -> int | list[int]:
