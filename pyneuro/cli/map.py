@@ -76,7 +76,7 @@ def map_table(
 ) -> None:
     """Draw a self-organizing map of a table, and write each row's unit and cluster."""
     from pyneuro._base.extras import import_extra
-        from pyneuro.plots.map_sheet import write_map
+    from pyneuro.plots.map_sheet import write_map
     from pyneuro.tables.cells import MissingCodes
     from pyneuro.tables.fields import Reading
     from pyneuro.tables.files.reading import Source
