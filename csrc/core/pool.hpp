@@ -4,6 +4,10 @@
 // problem alone, and merge the tasks' results in order.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <initializer_list>
+
 #include "kernels/api.hpp"
 
 namespace pyneuro {
@@ -30,6 +34,13 @@ void parallel_for(Index count, const Task& task) {
 struct Range {
   Index first, count;
 };
+
+// Into how many parts to cut a sum: at least one, and within each of the limits. A power of two
+// divides evenly among the usual numbers of threads.
+inline Index parts_within(std::initializer_list<Index> limits) {
+  const Index most = std::max<Index>(std::min(limits), 1);
+  return static_cast<Index>(std::bit_floor(static_cast<std::size_t>(most)));
+}
 
 // Part i of n items cut into near-equal parts, at multiples of `unit`.
 inline Range part_of(Index n, Index parts, Index i, Index unit = 1) {

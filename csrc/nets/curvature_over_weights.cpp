@@ -8,7 +8,6 @@
 //
 // Under squared error the last two layers' deltas are a slope, or 1, times a constant. The tables
 // then hold the slopes alone, and the constants are applied once, to the sums.
-#include <bit>
 #include <vector>
 
 #include "core/linalg/row_products.hpp"
@@ -102,12 +101,9 @@ class WeightCurvature final : public Curvature<T> {
         table_rows_ = std::max(table_rows_, pair.smaller());
       }
     }
-    const Index parts =
-        std::min({data.rows.count / kRows, data.rows.count * sums_size_ / kWorkPerPart,
-                  std::max<Index>(2, kSumsBudget / sums_size_), kMaxParts,
-                  std::max<Index>(2, data.rows.count / (4 * kRows))});
-    parts_ =
-        static_cast<Index>(std::bit_floor(static_cast<std::size_t>(std::max<Index>(parts, 1))));
+    parts_ = parts_within({data.rows.count / kRows, data.rows.count * sums_size_ / kWorkPerPart,
+                           std::max<Index>(2, kSumsBudget / sums_size_), kMaxParts,
+                           std::max<Index>(2, data.rows.count / (4 * kRows))});
     sums_ = Buffer<T>(parts_ * sums_size_);
   }
 

@@ -1,6 +1,5 @@
 #include "nets/hidden_moments.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "core/linalg/row_products.hpp"
@@ -61,13 +60,12 @@ void sum_part(const Network& network, const T* weights, const Dataset& data, Row
 
 template <class T>
 void hidden_moments(const Network& network, const T* weights, const Dataset& data, double* out) {
-  require(network.depth() > 1, "the network has no hidden layer");
+  require(network.depth() > 1 || !data.stays_sparse(), "the hidden values must be dense");
   const Index order = network.layers.back().inputs + 1 + network.outputs();
   const Strips strips{rows_per_strip<T>(), ceil_div(order, rows_per_strip<T>())};
-  const Index most = std::min({data.rows.count / (2 * kRows), data.rows.count * strips.size() >> 21,
-                               std::max<Index>(2, kSumsBudget / strips.size()), Index{16}});
-  const auto parts =
-      static_cast<Index>(std::bit_floor(static_cast<std::size_t>(std::max<Index>(most, 1))));
+  const Index parts =
+      parts_within({data.rows.count / (2 * kRows), data.rows.count * strips.size() >> 21,
+                    std::max<Index>(2, kSumsBudget / strips.size()), Index{16}});
   std::vector<Buffer<double>> totals(parts);
   parallel_for(parts, [&](Index part, Index) {
     const Range range = part_of(data.rows.count, parts, part, kRows);

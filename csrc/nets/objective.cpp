@@ -1,7 +1,5 @@
 #include "nets/objective.hpp"
 
-#include <bit>
-
 #include "core/pool.hpp"
 #include "nets/score.hpp"
 
@@ -34,11 +32,9 @@ Index NetworkObjective<T>::parts_for(Index rows) const {
     const Layer& first = network_.layers[0];
     work -= (first.inputs - 1 - data_.x.row_starts[data_.x.rows] / data_.x.rows) * first.outputs;
   }
-  const Index parts = std::min({std::max<Index>(2, rows / kRowsPerPart),
-                                rows * work / std::max(kWorkPerPart, 32 * size()),
-                                std::max<Index>(2, kGradientBudget / size()), kMaxParts});
-  // A power of two divides evenly among the usual numbers of threads.
-  return parts <= 1 ? 1 : static_cast<Index>(std::bit_floor(static_cast<std::size_t>(parts)));
+  return parts_within({std::max<Index>(2, rows / kRowsPerPart),
+                       rows * work / std::max(kWorkPerPart, 32 * size()),
+                       std::max<Index>(2, kGradientBudget / size()), kMaxParts});
 }
 
 // Calls visit(workspace, block's range in `rows`, part, whether it is the part's first block).
