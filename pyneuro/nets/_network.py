@@ -1,6 +1,7 @@
 """A fitted feed-forward network: its layers in the user's units, and how it predicts."""
 
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from pyneuro._base.steps import (
 from pyneuro._base.types import Array, Data, Floats
 
 MAX_WEIGHTS = 500_000_000
+# For each fit's predictor, one that ends at the last layer's sums. It is compiled when first used,
+# and kept here because predicting must not change a model.
+_SUMS: WeakKeyDictionary[_core.Predictor, _core.Predictor] = WeakKeyDictionary()
 
 
 def split_layers(sizes: list[int], weights: Array) -> list[Dense]:
@@ -120,9 +124,15 @@ class Network(Model):
 
     def _sums(self, X: Data) -> Array:
         """(n_samples, n_outputs): the last layer's sums, before any output activation."""
-        self._require_fitted()
-        steps, last = self._hidden_steps()
-        return self._apply(compile_steps(self.n_features_in_, [*steps, last]).run, X, True, False)
+        if (sums := _SUMS.get(self._predictor)) is None:
+            steps, last = self._hidden_steps()
+            sums = compile_steps(self.n_features_in_, [*steps, self._centred(last)])
+            _SUMS[self._predictor] = sums
+        return self._apply(sums.run, X, True, False)
+
+    def _centred(self, last: Dense) -> Dense:
+        """The last layer, shifted so that a classifier's unit is undecided at a sum of 0."""
+        return last
 
     def _sum_gradients(self, X: Data) -> Floats:
         """(n_samples, n_outputs, n_features): the last layer's sums, derived by raw inputs."""

@@ -176,20 +176,7 @@ def _read_classes(model: Any, y: Array, resume: bool, classes: Data) -> Array:
         if not resume:
             model.classes_ = np.arange(y.shape[1])
         return y.astype(np.float32)
-    if classes is not None:
-        listed = targets.encode_labels(np.asarray(classes), "classes")[0]
-        if resume and not np.array_equal(listed, model.classes_):
-            raise ValueError(f"classes={listed} differs from the first call's, {model.classes_}.")
-        model.classes_ = listed
-    if resume or classes is not None:
-        codes = targets.encode_known_labels(y, model.classes_)
-    else:
-        model.classes_, codes = targets.encode_labels(y)
-    if len(model.classes_) < 2:
-        raise ValueError(
-            f"y holds only one class, {model.classes_.tolist()[0]!r}. A classifier needs two."
-        )
-    return codes
+    return targets.read_classes(model, y, resume, classes)
 
 
 def _weighted(model: Any, X: Matrix, y: Array, weight: Floats | None) -> Problem:

@@ -168,18 +168,17 @@ class DeltaRuleClassifier(NetworkClassifier, TrainedNetwork):
             rate *= problem.weight[problem.row_numbers].mean() / problem.weight.max()
         return rate
 
-    def _as_logits(self, last: Dense) -> Dense:
-        """The layer whose sums are positive where a unit is nearer to on than to off."""
-        if self.out_activation_ == "tanh":  # (1 + tanh z) / 2 = sigmoid(2 z)
-            return Dense(2 * last.weights, 2 * last.bias)
+    def _centred(self, last: Dense) -> Dense:
         return Dense(last.weights, last.bias - 0.5) if self.out_activation_ == "identity" else last
 
     def _output_steps(self, last: Dense) -> list[Step]:
-        return super()._output_steps(self._as_logits(last))
+        if self.out_activation_ == "tanh":  # (1 + tanh z) / 2 = sigmoid(2 z)
+            last = Dense(2 * last.weights, 2 * last.bias)
+        return super()._output_steps(self._centred(last))
 
     def decision_function(self, X: Data) -> Array:
         """Each unit's sum, positive where it votes for its class. One column is returned flat."""
-        sums = self._sums(X) - (0.5 if self.out_activation_ == "identity" else 0)
+        sums = self._sums(X)
         return sums[:, 0] if self.n_outputs_ == 1 else sums
 
     @available_if(lambda self: self.activation in ("logistic", "tanh"))  # type: ignore[untyped-decorator]

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.utils._param_validation import StrOptions
 
-from pyneuro import linalg
+from pyneuro import _core, linalg
 from pyneuro._base.checks import native_table
 from pyneuro._base.memory import require_room_for_matrix
 from pyneuro._base.parameters import AUTO, COUNT, DTYPE, NOT_NEGATIVE, POSITIVE, SCALE, resolve
@@ -86,13 +86,14 @@ class _ELM(Network):
             problem = _problem.read_problem(
                 draft, X, y, sample_weight, resume=resume, partial=partial, classes=classes
             )
-            draft._accumulate(problem, resume)
+            draft._draw_hidden_layer(problem, resume)
             interpolates = self.alpha == 0 and self.n_hidden == problem.n_rows and not resume
-            draft._set_output_layer(draft._interpolate(problem) if interpolates else draft._solve())
+            draft._set_output_layer(
+                draft._interpolate(problem) if interpolates else draft._solve(problem, resume)
+            )
         return self
 
-    def _accumulate(self, problem: Problem, resume: bool) -> None:
-        """Draw the hidden layer, and add these rows to the sums."""
+    def _draw_hidden_layer(self, problem: Problem, resume: bool) -> None:
         out_activation = "identity"
         if is_classifier(self):
             out_activation = (
@@ -118,12 +119,15 @@ class _ELM(Network):
         hidden.weights[:] *= self._range_ * self._live_[:, None]
         hidden.bias[:] *= np.sqrt(3) * self.init_scale
         self._weights_ = weights.astype(resolve(self.dtype, np.float64))
-        moments = network.hidden_moments(self._weights_, problem.native_for(self))
-        self._moments_: Floats = self._moments_ + moments if resume else moments
         self._n_rows_ += problem.n_rows
 
-    def _solve(self) -> RidgeFit:
-        moments = self._moments_
+    def _solve(self, problem: Problem, resume: bool) -> RidgeFit:
+        """Add these rows to the sums, and solve from those."""
+        network = _core.Network(self._sizes_, self._activation_)
+        moments = network.hidden_moments(self._weights_, problem.native_for(self))
+        if resume:
+            moments += self._moments_
+        self._moments_: Floats = moments
         return solve_ridge(
             moments,
             self.n_hidden,
@@ -152,6 +156,11 @@ class _ELM(Network):
                 f"The {len(rows)} rows cannot be interpolated: the system is ill-conditioned, as "
                 "when rows repeat or there are few inputs. Set alpha above 0, or to 'auto'."
             )
+        # A later partial_fit needs the sums. The hidden values are the inputs of the last layer.
+        last = _core.Network(self._sizes_[1:], "identity")
+        weight = None if problem.weight is None else problem.weight[rows]
+        data = Problem(hidden, targets, problem.n_outputs, weight, None).native(None, None)
+        self._moments_ = last.hidden_moments(np.zeros(last.size, self._weights_.dtype), data)
         return RidgeFit(weights, np.zeros(problem.n_outputs), 0.0)
 
     def _set_output_layer(self, fit: RidgeFit) -> None:

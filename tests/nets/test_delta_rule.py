@@ -56,3 +56,13 @@ def test_defaults_come_near_logistic_regression(activation, load):
 def test_too_high_a_rate_diverges_with_linear_units():
     with pytest.raises(ValueError, match="diverged"):
         DeltaRuleClassifier(5.0, activation="identity").fit(*datasets.load_wine(return_X_y=True))
+
+
+@pytest.mark.parametrize(("activation", "middle"), [("identity", 0.5), ("tanh", 0), ("step", 0)])
+def test_the_decision_function_follows_each_fit(activation, middle):
+    X = np.random.default_rng(0).standard_normal((100, 3))
+    model = DeltaRuleClassifier(activation=activation, random_state=0)
+    for y in (X[:, 0] > 0, X[:, 1] > 0):
+        sums = model.fit(X, y).decision_function(X)
+        np.testing.assert_allclose(sums, X @ model.coef_[0] + model.intercept_ - middle, atol=1e-5)
+        np.testing.assert_array_equal(sums > 0, model.predict(X))

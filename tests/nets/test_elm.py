@@ -32,6 +32,16 @@ def test_as_many_units_as_rows_interpolate(kind):
     np.testing.assert_allclose(kind(200, 0, random_state=0).fit(X, y).predict(X), y, atol=1e-7)
 
 
+@pytest.mark.parametrize("kind", [ELMClassifier, ELMRegressor])
+def test_partial_fit_continues_from_an_interpolation(kind):
+    X, y = table_for(kind(), 100, 8)
+    weight = np.r_[0, np.arange(99) % 3 + 1.0]
+    model = kind(39, 0, random_state=0).fit(X[:40], y[:40], weight[:40])
+    model.set_params(alpha=0.1).partial_fit(X[40:], y[40:], weight[40:])
+    whole = kind(39, 0.1, scale=model.scaling_, random_state=0).fit(X, y, weight)
+    np.testing.assert_allclose(output(model, X), output(whole, X), atol=1e-8)
+
+
 def test_an_ill_conditioned_system_is_an_error_that_suggests_alpha():
     X, y = table_for(ELMRegressor(), 100)
     for inputs, units in [(X[[0, *range(99)]], 100), (X[:, :1], 100), (X[:, :1], 60), (X, 150)]:
