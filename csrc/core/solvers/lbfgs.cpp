@@ -1,13 +1,12 @@
-#include <deque>
 #include <limits>
 
 #include "core/solvers/full_batch.hpp"
-#include "core/watch.hpp"
+#include "core/solvers/quasi_newton.hpp"
 
 namespace pyneuro {
 namespace {
 
-constexpr std::size_t kPairs = 10;
+constexpr Index kPairs = 10;
 constexpr double kSufficientFall = 1e-4, kCurvature = 0.9;  // Wolfe's constants
 constexpr int kTrials = 40;
 
@@ -28,7 +27,7 @@ class Lbfgs {
     for (;;) {
       bool moved = search();
       if (!moved && !pairs_.empty()) {  // the remembered curvature misled; try the bare gradient
-        pairs_.clear();
+        pairs_.forget();
         moved = search();
       }
       if (const auto reason = end_iteration(monitor, loss_, weights_, gradient_, evaluations_)) {
@@ -39,31 +38,8 @@ class Lbfgs {
   }
 
  private:
-  struct Pair {
-    Buffer<T> s, y;  // the change in the weights, and in the gradient
-    double sy = 0, alpha = 0;
-  };
-
   double dot(const Buffer<T>& a, const Buffer<T>& b) const {
     return k_.dot(a.data(), b.data(), n_);
-  }
-  void add_to_direction(double keep, double factor, const Buffer<T>& v) {
-    k_.blend(T(keep), direction_.data(), T(factor), v.data(), direction_.data(), n_);
-    checkpoint(16 * n_);
-  }
-
-  // The two-loop recursion.
-  void choose_direction() {
-    k_.blend(0, gradient_.data(), -1, gradient_.data(), direction_.data(), n_);
-    if (pairs_.empty()) return;
-    for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
-      pair->alpha = dot(pair->s, direction_) / pair->sy;
-      add_to_direction(1, -pair->alpha, pair->y);
-    }
-    add_to_direction(pairs_.back().sy / dot(pairs_.back().y, pairs_.back().y), 0, gradient_);
-    for (const Pair& pair : pairs_) {
-      add_to_direction(1, pair.alpha - dot(pair.y, direction_) / pair.sy, pair.s);
-    }
   }
 
   double try_step(double step) {
@@ -74,7 +50,7 @@ class Lbfgs {
 
   // Brackets a step between `low` (too short) and `high` (too long). False if none lowers the loss.
   bool search() {
-    choose_direction();
+    pairs_.descend(gradient_.data(), direction_.data());
     const double slope = dot(direction_, gradient_);
     if (!(slope < 0)) return false;
     double step = pairs_.empty() ? 1 / std::sqrt(-slope) : 1;
@@ -99,13 +75,7 @@ class Lbfgs {
   }
 
   void accept(double loss) {
-    Pair pair;
-    if (pairs_.size() == kPairs) pair = std::move(pairs_.front()), pairs_.pop_front();
-    else pair = {Buffer<T>(n_), Buffer<T>(n_)};
-    k_.blend(1, trial_.data(), -1, weights_, pair.s.data(), n_);
-    k_.blend(1, trial_gradient_.data(), -1, gradient_.data(), pair.y.data(), n_);
-    pair.sy = dot(pair.s, pair.y);
-    if (pair.sy > 1e-10 * dot(pair.y, pair.y)) pairs_.push_back(std::move(pair));
+    pairs_.add(weights_, trial_.data(), gradient_.data(), trial_gradient_.data());
     std::copy_n(trial_.data(), n_, weights_);
     std::swap(gradient_, trial_gradient_);
     loss_ = loss;
@@ -118,7 +88,7 @@ class Lbfgs {
   Buffer<T> gradient_, direction_, trial_, trial_gradient_;
   double loss_;
   Index evaluations_ = 1;
-  std::deque<Pair> pairs_;
+  QuasiNewton<T> pairs_{n_, kPairs};
 };
 
 }  // namespace
