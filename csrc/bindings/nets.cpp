@@ -89,6 +89,9 @@ TrainOptions train_options(const py::kwargs& given) {
   read("mu_dec", o.damping.decrease);
   read("mu_inc", o.damping.increase);
   read("mu_max", o.damping.largest);
+  read("n_particles", o.swarm.particles);
+  read("swarm_iter", o.swarm.steps);
+  o.swarm.seed = o.minibatch.seed;
   require(used == given.size(), "an unknown training option was given");
   return o;
 }
@@ -185,6 +188,7 @@ void bind_nets(py::module_& module) {
   py::class_<TrainOptions>(module, "TrainOptions").def(py::init(&train_options));
   py::class_<History>(module, "History")
       .def_readonly("loss", &History::loss)
+      .def_readonly("swarm_loss", &History::swarm_loss)
       .def_readonly("validation_loss", &History::validation_loss)
       .def_readonly("validation_score", &History::validation_score)
       .def_readonly("effective_parameters", &History::effective_parameters)

@@ -39,6 +39,11 @@ class Random {
     *this = local;
   }
 
+  template <class Archive>
+  void keep(Archive& archive) {
+    archive(counter_);
+  }
+
  private:
   static constexpr std::uint64_t kStep = 0x9e3779b97f4a7c15;
   static std::uint64_t mix(std::uint64_t z) {

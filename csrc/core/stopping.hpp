@@ -41,7 +41,8 @@ struct Validation {
 
 struct History {
   std::vector<double> loss, validation_loss, validation_score;
-  Index best_iteration = -1;  // whose weights were restored, if there was a validation set
+  std::vector<double> swarm_loss;  // of a swarm that came before the solver
+  Index best_iteration = -1;       // whose weights were restored, if there was a validation set
   double effective_parameters = 0, penalty = 0;  // as Bayesian regularisation left them
   StopReason reason = StopReason::max_iter;
 };

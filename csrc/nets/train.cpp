@@ -70,9 +70,15 @@ History train(const Network& network, T* weights, MinibatchState<T>& state, cons
   MinibatchState<T> working{first.data(), second.data(), state.steps, state.rows_seen};
   const LossKind loss = options.loss.loss.kind;
   Evidence evidence{network.outputs(), loss != LossKind::softmax && loss != LossKind::logistic};
+  std::vector<double> swarm_loss;
+  if (options.swarm.steps > 0) {
+    swarm_loss = search_weights(network, aligned.data(), data, options.loss, options.stop.goal,
+                                options.swarm);
+  }
   const StopReason reason =
       solve(network, data, aligned.data(), working, evidence, options, monitor);
   History history = monitor.finish(reason, aligned.data());
+  history.swarm_loss = std::move(swarm_loss);
   history.effective_parameters = evidence.effective_parameters, history.penalty = evidence.penalty;
   std::copy_n(aligned.data(), n, weights);
   std::copy_n(first.data(), first.size(), state.first);

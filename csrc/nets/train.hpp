@@ -3,7 +3,7 @@
 
 #include "core/solvers/levenberg_marquardt.hpp"
 #include "core/solvers/minibatch.hpp"
-#include "nets/objective.hpp"
+#include "nets/weight_swarm.hpp"
 
 namespace pyneuro {
 
@@ -15,6 +15,7 @@ struct TrainOptions {
   StopRules stop;
   MinibatchOptions minibatch;
   DampingOptions damping;
+  WeightSwarmOptions swarm;  // which chooses where the solver starts
 };
 
 // Throws unless the data has rows, and the network's inputs and outputs.

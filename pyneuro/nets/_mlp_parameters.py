@@ -28,6 +28,7 @@ MINIBATCH = ("sgd", "adam")
 FULL_BATCH = ("rprop", "scg", "lbfgs", *GAUSS_NEWTON)
 
 _DAMPING = ("mu", "mu_dec", "mu_inc", "mu_max")
+_SWARM = ("n_particles", "swarm_iter", "refine")
 # Parameters that only some solvers use. Setting one for another solver is never silently ignored.
 _USED_BY = {
     **dict.fromkeys(("batch_size", "learning_rate", "learning_rate_init"), MINIBATCH),
@@ -35,18 +36,20 @@ _USED_BY = {
     **dict.fromkeys(("momentum", "nesterovs_momentum"), ("sgd",)),
     **dict.fromkeys(("beta_1", "beta_2", "epsilon"), ("adam",)),
     **dict.fromkeys(_DAMPING, GAUSS_NEWTON),
+    **dict.fromkeys(_SWARM, ("pso",)),
     "max_fun": FULL_BATCH,
     "alpha": (*MINIBATCH, "rprop", "scg", "lbfgs", "lm"),
 }
 # These are refused. scikit-learn's own only warn, since its scripts and grids pass them freely.
-_REFUSED_IF_UNUSED = ("dropout", "weight_decay", *_DAMPING)
+_REFUSED_IF_UNUSED = ("dropout", "weight_decay", *_DAMPING, *_SWARM)
 
 PARAMETERS_DOC = """hidden_layer_sizes : int or sequence of int, default=(100,)
         Units in each hidden layer. `()` gives a linear model.
     activation : {"relu", "tanh", "logistic", "silu", "identity"}, default="relu"
-    solver : {"adam", "sgd", "rprop", "scg", "lbfgs", "lm", "bayes"}, default="adam"
+    solver : {"adam", "sgd", "rprop", "scg", "lbfgs", "lm", "bayes", "pso"}, default="adam"
         "sgd" is plain backpropagation with momentum. From "rprop" on, each step uses all rows.
         "lm" is Levenberg-Marquardt, and "bayes" is that with `alpha` estimated from the data.
+        "pso" searches the weights with a particle swarm, and hands the best to `refine`.
     alpha : float, default=1e-4
         L2 penalty on the weights: `alpha / 2 * |w|^2` is added to each batch's summed loss.
     batch_size : int, "auto" or "full", default="auto"
@@ -90,6 +93,10 @@ PARAMETERS_DOC = """hidden_layer_sizes : int or sequence of int, default=(100,)
         The share of hidden units that is silenced for each training row.
     mu, mu_dec, mu_inc, mu_max : float, default=1e-3 (5e-3 for "bayes"), 0.1, 10, 1e10
         Levenberg-Marquardt's first damping, its factors after a good and a bad step, and its limit.
+    n_particles, swarm_iter : int, default=30, 50
+        The size of "pso"'s swarm, and its steps. Each step passes over the rows once a particle.
+    refine : {"lbfgs", "scg", "rprop", "lm", "bayes"}, default="lbfgs"
+        The solver that follows "pso"'s swarm. `max_iter` and the other options are its own.
     init : {"glorot", "he", "lecun", "nguyen_widrow"}, default="glorot"
     scale : {"auto", "standard", "minmax"}, None or a fitted scaler, default="auto"
         "auto" standardises dense inputs and leaves sparse ones alone; "minmax" maps to [-1, 1].
@@ -101,6 +108,8 @@ ATTRIBUTES_DOC = """coefs_, intercepts_ : list of ndarray
         Read-only weights and biases, in the units of the raw data.
     loss_curve_ : list of float
         The training loss after each iteration, in scaled units.
+    swarm_loss_curve_ : list of float
+        With solver "pso": the lowest training loss after each step of the swarm.
     validation_loss_curve_, validation_scores_ : list of float, or None
     n_iter_ : int
     stop_reason_ : str
@@ -144,6 +153,9 @@ class MLPParameters(TrainedNetwork):
     mu_dec: float = 0.1
     mu_inc: float = 10.0
     mu_max: float = 1e10
+    n_particles: int = 30
+    swarm_iter: int = 50
+    refine: str = "lbfgs"
     init: str = "glorot"
     scale: Any = "auto"
     dtype: Any = "auto"
@@ -151,7 +163,7 @@ class MLPParameters(TrainedNetwork):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "hidden_layer_sizes": ["array-like", COUNT],
         "activation": [StrOptions({"identity", "logistic", "tanh", "relu", "silu"})],
-        "solver": [StrOptions({*MINIBATCH, *FULL_BATCH})],
+        "solver": [StrOptions({*MINIBATCH, *FULL_BATCH, "pso"})],
         "alpha": [NOT_NEGATIVE],
         "batch_size": [StrOptions({"auto", "full"}), COUNT],
         "learning_rate": [
@@ -181,6 +193,9 @@ class MLPParameters(TrainedNetwork):
         "mu_dec": [Interval(Real, 0, 1, closed="right")],
         "mu_inc": [Interval(Real, 1, None, closed="neither")],
         "mu_max": [POSITIVE],
+        "n_particles": [Interval(Integral, 2, None, closed="left")],
+        "swarm_iter": [COUNT],
+        "refine": [StrOptions(set(FULL_BATCH))],
         "init": [StrOptions({"glorot", "he", "lecun", "nguyen_widrow"})],
         "scale": SCALE,
         "dtype": DTYPE,
@@ -190,21 +205,24 @@ class MLPParameters(TrainedNetwork):
         """The core's name for the loss, its parameter, and the output activation."""
         raise NotImplementedError
 
+    def _gradient_solver(self) -> str:
+        return self.refine if self.solver == "pso" else self.solver
+
     def _plan(self, problem: Problem) -> Plan:
-        hidden = hidden_sizes(self.hidden_layer_sizes)
+        hidden, solver = hidden_sizes(self.hidden_layer_sizes), self._gradient_solver()
         self._check_combinations(hidden)
         loss, loss_parameter, out_activation = self._loss(problem)
         options: dict[str, Any] = {
-            "solver": self.solver,
+            "solver": solver,
             "loss": loss,
             "loss_parameter": loss_parameter,
-            "alpha": 0 if self.solver == "bayes" else self.alpha,
+            "alpha": 0 if solver == "bayes" else self.alpha,
             "max_iter": native_count(self.max_iter),
-            "tol": resolve(self.tol, 1e-7 if self.solver in GAUSS_NEWTON else 1e-4),
+            "tol": resolve(self.tol, 1e-7 if solver in GAUSS_NEWTON else 1e-4),
             "patience": native_count(resolve(self.n_iter_no_change, self._usual_patience(problem))),
             "goal": -1 if self.goal is None else self.goal,
         }
-        if self.solver in MINIBATCH:
+        if solver in MINIBATCH:
             size = {"auto": 200, "full": problem.n_rows}.get(str(self.batch_size), self.batch_size)
             options |= {
                 "batch_size": min(int(size), problem.n_rows),
@@ -222,14 +240,16 @@ class MLPParameters(TrainedNetwork):
             }
         else:
             options["max_fun"] = native_count(self.max_fun)
-        if self.solver in GAUSS_NEWTON:
+        if solver in GAUSS_NEWTON:
             options |= {name: getattr(self, name) for name in _DAMPING}
-            options["mu"] = resolve(self.mu, 1e-3 if self.solver == "lm" else 5e-3)
+            options["mu"] = resolve(self.mu, 1e-3 if solver == "lm" else 5e-3)
             if options["mu"] > self.mu_max:
                 raise ValueError(f"mu={options['mu']} exceeds mu_max={self.mu_max}.")
             if loss == "quantile":
-                raise ValueError(f"loss='quantile' has no curvature for solver={self.solver!r}.")
-        automatic = np.float32 if self.solver in MINIBATCH else np.float64
+                raise ValueError(f"loss='quantile' has no curvature for solver={solver!r}.")
+        if self.solver == "pso":
+            options |= {"n_particles": self.n_particles, "swarm_iter": min(self.swarm_iter, 10**9)}
+        automatic = np.float32 if solver in MINIBATCH else np.float64
         return Plan(
             hidden=hidden,
             activation=self.activation,
@@ -242,7 +262,7 @@ class MLPParameters(TrainedNetwork):
         )
 
     def _usual_patience(self, problem: Problem) -> float:
-        if self.solver in GAUSS_NEWTON:
+        if self._gradient_solver() in GAUSS_NEWTON:
             return 5  # MATLAB stops at the sixth failure
         if not (self.early_stopping and self.solver in MINIBATCH):
             return 10
@@ -253,9 +273,13 @@ class MLPParameters(TrainedNetwork):
     def _check_combinations(self, hidden: list[int]) -> None:
         for name, solvers in _USED_BY.items():
             value = getattr(self, name)
-            if self.solver not in solvers and value != getattr(MLPParameters, name):
+            used = self.solver in solvers or self._gradient_solver() in solvers
+            if not used and value != getattr(MLPParameters, name):
+                chosen = (
+                    f"solver={self.solver!r}" + (self.solver == "pso") * f", refine={self.refine!r}"
+                )
                 message = (
-                    f"{name}={value!r} has no effect with solver={self.solver!r}. It is for "
+                    f"{name}={value!r} has no effect with {chosen}. It is for "
                     f"{', '.join(map(repr, solvers))}."
                 )
                 if name in _REFUSED_IF_UNUSED:

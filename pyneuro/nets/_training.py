@@ -63,6 +63,7 @@ class TrainedNetwork(Network):
         classes: Data = None,
         X_val: Data = None,
         y_val: Data = None,
+        quiet: bool = False,
     ) -> Self:
         resume = (resume or partial) and self.__sklearn_is_fitted__()
         with self._fitting(resume=resume) as draft:
@@ -82,7 +83,7 @@ class TrainedNetwork(Network):
             draft._prepare(problem, plan, resume)
             draft._train(problem, validation, plan)
         planned = plan.options.get("schedule") in ("cosine", "one_cycle")
-        if self.stop_reason_ in ("max_iter", "max_fun") and not partial and not planned:
+        if self.stop_reason_ in ("max_iter", "max_fun") and not (partial or planned or quiet):
             limit = f"{self.stop_reason_}={getattr(self, self.stop_reason_)}"
             message = f"{type(self).__name__} reached {limit} while the loss was still falling."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
@@ -99,6 +100,15 @@ class TrainedNetwork(Network):
                 2.5,
                 f"Levenberg-Marquardt on {network.size:,} weights and {problem.n_rows:,} rows",
                 "Use a smaller network, or solver='lbfgs' or 'adam', which need no such matrix.",
+            )
+        if resume:  # the swarm only chooses where to start
+            plan.options.pop("swarm_iter", None)
+        elif (
+            particles := plan.options.get("n_particles", 0)
+        ) * network.size > _core.swarm.MOST_VALUES:
+            raise ValueError(
+                f"{particles:,} particles of {network.size:,} weights are too many. The limit is "
+                f"{_core.swarm.MOST_VALUES:,} values in all. Use fewer, or solver='lbfgs'."
             )
         live = _scaling.scale_problem(
             self, problem, self.scale, plan.options["loss"], resume=resume
@@ -153,6 +163,8 @@ class TrainedNetwork(Network):
             for stale in ("effective_parameters_", "alpha_"):
                 if hasattr(self, stale):
                     delattr(self, stale)
+        if swarm_losses := history.swarm_loss:
+            self.swarm_loss_curve_ = swarm_losses
         self.best_validation_score_ = None
         if validation is not None:
             scores = history.validation_score

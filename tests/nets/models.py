@@ -18,6 +18,9 @@ ESTIMATORS = {
     "scg regressor": MLPRegressor(6, "tanh", solver="scg", max_iter=100),
     "lm classifier": MLPClassifier(4, "tanh", solver="lm", alpha=0.1, max_iter=20),
     "bayes regressor": MLPRegressor(4, "tanh", solver="bayes", max_iter=30),
+    "pso regressor": MLPRegressor(
+        6, "tanh", solver="pso", n_particles=6, swarm_iter=5, max_iter=60
+    ),
     "elm classifier": ELMClassifier(80),
     "elm regressor": ELMRegressor(80),
     "auto classifier": AutoMLPClassifier(cv=2),
@@ -30,6 +33,7 @@ EXACT = [
     MLPRegressor(8, solver="rprop", max_iter=60),
     MLPClassifier(4, "tanh", solver="lm", alpha=0.1, max_iter=10),
     MLPRegressor(4, "tanh", solver="bayes", max_iter=10),
+    MLPClassifier(8, solver="pso", n_particles=4, swarm_iter=5, max_iter=30),
     ELMClassifier(),
     ELMRegressor(),
     MLPClassifier(batch_size="full", dtype="float64"),
