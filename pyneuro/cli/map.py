@@ -181,6 +181,8 @@ def _rows_table(som: Any, X: Any, frame: Any, copied: list[Any]) -> Any:
 
 
 def _as_text(record: dict[str, Any], *, asked: bool) -> str:
+    from pyneuro.tables.names import listing
+
     sizes = record["cluster_sizes"]
     found = f"{len(sizes)} clusters, of {', '.join(map(str, sizes))} rows."
     if len(sizes) == 1:
@@ -191,6 +193,7 @@ def _as_text(record: dict[str, Any], *, asked: bool) -> str:
         [
             f"{record['rows']:,} rows and {len(record['inputs']):,} columns, on a map of "
             f"{record['shape'][0]} x {record['shape'][1]} units.",
+            f"Mapped: {listing(record['inputs'])}.",
             *record["notes"],
             f"Quantisation error {record['quantization_error']:.3g}, topographic error "
             f"{record['topographic_error']:.1%}.",

@@ -13,7 +13,7 @@ from pyneuro.maps.sums import UnitSums
 from pyneuro.nets._problem import MIN_ROWS_TO_SCALE
 from pyneuro.nets._scaling import _given_scaling
 
-_LARGEST_INPUT = 1e100  # after scaling
+LARGEST_INPUT = 1e100  # after scaling
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,13 @@ class Rows:
         values = self.frame.transform(self.X[rows])
         return np.nan_to_num(values, copy=False) if self.missing else values
 
+    def all_scaled_by_weight(self) -> Floats:
+        """Each row that counts, times the root of its share of the weight. For small tables."""
+        if self.weight is None:
+            return np.asarray(self.scaled(slice(None)) / self.count**0.5)
+        kept = np.flatnonzero(self.weight)
+        return np.asarray(self.scaled(kept) * np.sqrt(self.weight[kept, None] / self.total_weight))
+
     def accumulate(self, weights: Floats, units: Indices | None = None) -> UnitSums:
         """The sums of the rows that each unit wins. `units` receives each row's winner."""
         table = _core.maps.Codebook(weights).accumulate(
@@ -62,14 +69,55 @@ def unscaled_rows(X: Floats, weight: Floats | None) -> Rows:
 
 
 def read_rows(model: Any, X: Data, sample_weight: Data, *, partial: bool, resume: bool) -> Rows:
-    """Check X, and set the model's `scaling_` and `_frame_`, which `resume` leaves as they are.
-
-    Distances do not depend on the origin, so the frame is centred on the mean at any scale. It
-    ignores a column until that varies.
-    """
+    """Check X, and set the model's scalings."""
     X = check_inputs(model, X, reset=not resume)
     weight = check_sample_weight(sample_weight, len(X))
-    summary, missing = _summarise(model, X, weight, model._frame_.center if resume else None)
+    statistics, present, missing = summarise_present(model, X, weight)
+    if resume:
+        statistics[:3, present == 0] = model._frame_.center[present == 0]
+    else:
+        require_a_value_in_each_column(model, present)
+    reach = set_frame(model, ColumnSummary(*statistics), resume)
+    if not reach < LARGEST_INPUT:
+        refuse_values(model, X)
+    rows = Rows(X, weight, model._frame_, missing, reach)
+    if partial and not resume:
+        require_rows_to_scale(model.scale, rows.count)
+    return rows
+
+
+def summarise_present(model: Any, X: Array, weight: Floats | None) -> tuple[Floats, Floats, bool]:
+    """The fields of a ColumnSummary of the values present, their weight, and whether any is NaN.
+
+    A column without a value has zeros.
+    """
+    statistics = _core.summarise(X, weight)
+    totals = np.full(X.shape[1], len(X) if weight is None else weight.sum(), np.float64)
+    gapped = np.flatnonzero(~np.isfinite(statistics[2]))
+    for j in gapped:
+        column = np.ascontiguousarray(X[:, j])
+        if np.isinf(column).any():
+            refuse_values(model, X)
+        present = ~np.isnan(column) if weight is None else ~np.isnan(column) & (weight > 0)
+        kept = None if weight is None else weight[present]
+        totals[j] = np.count_nonzero(present) if kept is None else kept.sum()
+        statistics[:, [j]] = _core.summarise(column[present][:, None], kept) if totals[j] else 0
+    return statistics, totals, bool(gapped.size)
+
+
+def require_a_value_in_each_column(model: Any, present: Floats) -> None:
+    if not present.all():
+        j = present.argmin()
+        name = repr(model.feature_names_in_[j]) if hasattr(model, "feature_names_in_") else j
+        raise ValueError(f"Column {name} of X holds nothing but NaN. Drop it.")
+
+
+def set_frame(model: Any, summary: ColumnSummary, resume: bool) -> float:
+    """Set `scaling_` and `_frame_`, and give the largest size of a scaled value.
+
+    Distances do not depend on the origin, so the frame is centred on the mean at any scale. With
+    `resume` both stay as they are, but for columns that vary for the first time.
+    """
     if not resume:
         if isinstance(model.scale, str):
             model.scaling_ = summary.scaling(model.scale)
@@ -82,15 +130,8 @@ def read_rows(model: Any, X: Data, sample_weight: Data, *, partial: bool, resume
             model.scaling_ = Scaling(model.scaling_.center, model._frame_.factor)
     factor = 1.0 if model.scaling_ is None else model.scaling_.factor
     model._frame_ = Scaling(model._frame_.center, factor * (model._frame_.factor != 0))
-
     with np.errstate(over="ignore", invalid="ignore"):
-        reach = abs(model._frame_.transform([summary.low, summary.high])).max()
-    if not reach < _LARGEST_INPUT:
-        refuse_values(model, X)
-    rows = Rows(X, weight, model._frame_, missing, reach)
-    if partial and not resume:
-        require_rows_to_scale(model.scale, rows.count)
-    return rows
+        return float(abs(model._frame_.transform([summary.low, summary.high])).max())
 
 
 def require_rows_to_scale(scale: Any, n_rows: int) -> None:
@@ -100,25 +141,3 @@ def require_rows_to_scale(scale: Any, n_rows: int) -> None:
             f"that. Give it at least {MIN_ROWS_TO_SCALE}, or scale the data yourself and pass "
             "scale=None."
         )
-
-
-def _summarise(
-    model: Any, X: Array, weight: Floats | None, fallback: Floats | None
-) -> tuple[ColumnSummary, bool]:
-    """Of the values present, and whether any is missing. An empty column is at `fallback`."""
-    statistics = _core.summarise(X, weight)
-    gapped = np.flatnonzero(~np.isfinite(statistics[2]))
-    for j in gapped:
-        column = np.ascontiguousarray(X[:, j])
-        if np.isinf(column).any():
-            refuse_values(model, X)
-        present = ~np.isnan(column) if weight is None else ~np.isnan(column) & (weight > 0)
-        if present.any():
-            kept = None if weight is None else weight[present]
-            statistics[:, [j]] = _core.summarise(column[present][:, None], kept)
-        elif fallback is not None:
-            statistics[:, j] = fallback[j], fallback[j], fallback[j], 0
-        else:
-            name = repr(model.feature_names_in_[j]) if hasattr(model, "feature_names_in_") else j
-            raise ValueError(f"Column {name} of X holds nothing but NaN. Drop it.")
-    return ColumnSummary(*statistics), bool(gapped.size)

@@ -22,18 +22,15 @@ class Plane:
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        size = int(np.clip(2**17 // rows.X.shape[1], 512, 2048))  # a start need not be exact
+        size = int(np.clip(2**17 // len(rows.frame.center), 512, 2048))  # a start need not be exact
         if rows.count > size:
             # Multiples of the golden ratio cover the rows evenly, and match no period in them.
             sample = rows.scaled(
                 rows.at(np.arange(size, dtype=np.float64) * 0.6180339887498949 % 1)
             )
             sample /= size**0.5
-        elif rows.weight is None:
-            sample = rows.scaled(slice(None)) / rows.count**0.5
         else:
-            kept = np.flatnonzero(rows.weight)
-            sample = rows.scaled(kept) * np.sqrt(rows.weight[kept, None] / rows.total_weight)
+            sample = rows.all_scaled_by_weight()
         sample = np.ascontiguousarray(sample) / (rows.reach or 1)
         width = sample.shape[1]
         with _blas().limit(limits=1, user_api="blas"):

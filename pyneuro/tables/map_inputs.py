@@ -46,9 +46,13 @@ class MapInputs:
                 learnt.append((field, values))
             else:
                 idle.append(name)
-        for names, reason in ((identifiers, "as identifiers or dates"), (idle, "as constant")):
+        for names, fate in (
+            (identifiers, "Left out as identifiers or dates"),
+            (idle, "Left out as constant"),
+            ([field.name for field, _ in learnt if field.kind == "discrete"], "Taken as states"),
+        ):
             if names:
-                reading.notes.append(f"Left out {reason}: {listing(names)}.")
+                reading.notes.append(f"{fate}: {listing(names)}.")
         if not learnt:
             raise ValueError(" ".join(["No column is left to map.", *reading.notes]))
         require_room(len(table), sum(max(len(field.states), 1) for field, _ in learnt))
