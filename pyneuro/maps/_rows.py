@@ -72,6 +72,8 @@ def read_rows(model: Any, X: Data, sample_weight: Data, *, partial: bool, resume
     """Check X, and set the model's scalings."""
     X = check_inputs(model, X, reset=not resume)
     weight = check_sample_weight(sample_weight, len(X))
+    if weight is not None and not 1 / LARGEST_INPUT < weight.max() < LARGEST_INPUT:
+        raise ValueError(f"The largest sample weight, {weight.max():g}, is too far from 1 to sum.")
     statistics, present, missing = summarise_present(model, X, weight)
     if resume:
         statistics[:3, present == 0] = model._frame_.center[present == 0]

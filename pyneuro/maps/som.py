@@ -26,6 +26,7 @@ from pyneuro.maps.grid import Grid
 from pyneuro.maps.nearest import NearestUnit
 from pyneuro.maps.sums import UnitSums
 
+_MOST_UNORDERED = 0.4
 _CACHES = ("_codebook", "_isolation")
 
 
@@ -92,6 +93,7 @@ class SelfOrganizingMap(ClusterMixin, MapParameters):
     _weights_: Floats
     _sums_: Floats
     _n_rows_: int
+    _unordered_: float  # the shares of the batches since the whole schedule last ran
 
     def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Train on X (n_samples, n_features), in its raw units. y is not used."""
@@ -101,7 +103,8 @@ class SelfOrganizingMap(ClusterMixin, MapParameters):
         """Add a batch. The first call is a whole fit, and fixes the grid and the scaling.
 
         Later ones train on the batch and on each unit's mean of the earlier rows. They run as much
-        of the schedule as the batch's share of the squared error, so new ground reorders the map.
+        of the schedule as the batch's share of the squared error, and all of it whenever those
+        shares add up to 0.4. So units may move far, above all for rows of a new kind.
         """
         return self._fit(X, sample_weight, partial=True)
 
@@ -130,6 +133,7 @@ class SelfOrganizingMap(ClusterMixin, MapParameters):
         plane = Plane.of(rows)
         grid = self._choose_grid(plane, rows.count)
         self.shape_, self._n_rows_, self.n_iter_ = (grid.rows, grid.cols), rows.count, 0
+        self._unordered_ = 0.0
         is_random = self.init == "random" or self.algorithm == "online"
         self._seed_ = draw_seed(self.random_state) if is_random else 0
         if self.init == "pca":
@@ -142,6 +146,10 @@ class SelfOrganizingMap(ClusterMixin, MapParameters):
         past = Cells.of(self._sums, self._weights_)
         novel = batch.accumulate(self._weights_).squared_distances.sum()
         share = novel / (novel + self._sums.squared_distances.sum()) if novel else 0
+        # Many small batches would each move single units, and leave the map in disorder.
+        self._unordered_ += share
+        if self._unordered_ > _MOST_UNORDERED:
+            share, self._unordered_ = 1, 0.0
         weight = np.ones(len(batch.X)) if batch.weight is None else batch.weight
         rows = unscaled_rows(
             np.vstack([past.means, batch.frame.transform(batch.X)]), np.r_[past.hits, weight]

@@ -107,7 +107,9 @@ class Hopfield(BitMemory):
         return self._apply(self._predictor.run, X, False, False)
 
     def recall(self, X: Data, max_sweeps: int | None = None) -> Floats:
-        """As `predict`, but it can stop after so many sweeps over the units."""
+        """As `predict`, but it takes one flat pattern too, and can stop after so many sweeps."""
+        if np.ndim(X) == 1:
+            return np.ravel(self.recall([X], max_sweeps))
         if max_sweeps is None:
             return self.predict(X)
         if operator.index(max_sweeps) < 0:

@@ -259,9 +259,11 @@ def test_a_weight_equals_repeated_rows():
     X, weight = blobs()[0], np.arange(300) % 4
     repeated = som((4, 5)).fit(X.repeat(weight, 0))
     X[weight == 0] = 1e4
-    for unit in (1, 1e-200, 1e200):
+    for unit in (1, 1e-90, 1e90):
         model = som((4, 5)).fit(X, sample_weight=weight * unit)
         np.testing.assert_allclose(model.weights_, repeated.weights_, atol=1e-9)
+    with pytest.raises(ValueError, match="too far from 1"):
+        som().fit(X, sample_weight=weight * 1e-300)
 
 
 def test_the_online_rule_follows_weights():
@@ -284,6 +286,17 @@ def test_batches_do_nearly_as_well_as_one_fit(algorithm, order):
     assert model.hits_.sum() == 2000
     assert model.quantization_error(X) < 1.12 * whole.quantization_error(X)
     assert adjusted_rand_score(y, model.predict(X)) > 0.99
+
+
+@both_rules
+def test_single_rows_make_an_ordered_map(algorithm):
+    X = np.random.default_rng(0).random((400, 2))
+    model = som((6, 6), algorithm=algorithm, scale=None)
+    whole = copy.deepcopy(model).fit(X)
+    for row in X:
+        model.partial_fit([row])
+    assert model.topographic_error(X) < whole.topographic_error(X) + 0.1
+    assert model.quantization_error(X) < 1.2 * whole.quantization_error(X)
 
 
 def test_partial_fit_keeps_its_scaling_and_its_grid():

@@ -40,6 +40,7 @@ def test_weights_and_each_sweep_match_the_formulas(isa, storage, count):
             state[:, i] = np.where(abs(field) < 1e-9, state[:, i], np.sign(field))
         np.testing.assert_array_equal(model.recall(probes, sweep), state)
     np.testing.assert_array_equal(model.recall(probes), state)
+    np.testing.assert_array_equal(model.recall(probes[3]), state[3])
     energy = -np.einsum("ni,ij,nj->n", state, W, state) / 2
     np.testing.assert_allclose(model.energy(state), energy, atol=1e-10)
 
