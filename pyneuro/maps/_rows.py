@@ -82,6 +82,8 @@ def read_rows(model: Any, X: Data, sample_weight: Data, *, partial: bool, resume
     reach = set_frame(model, ColumnSummary(*statistics), resume)
     if not reach < LARGEST_INPUT:
         refuse_values(model, X)
+    if 0 < reach < 1 / LARGEST_INPUT and not resume:
+        raise ValueError(f"X varies by only {reach:g}, too little to square. Use scale='auto'.")
     rows = Rows(X, weight, model._frame_, missing, reach)
     if partial and not resume:
         require_rows_to_scale(model.scale, rows.count)

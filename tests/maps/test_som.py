@@ -228,6 +228,8 @@ def test_values_that_cannot_be_used_are_named():
     for call in (som(scale=None).fit, model.partial_fit, model.predict, model.anomaly_score):
         with pytest.raises(ValueError, match=r"1e\+300 at row 9, column 'd'"):
             call(X)
+    with pytest.raises(ValueError, match="too little to square"):
+        som(scale=None).fit(1e-200 * blobs()[0])
     with pytest.raises(TypeError, match="dense data is required"):
         som().fit(sparse.eye_array(5, format="csr"))
     for name in ("weights_", "u_matrix_", "hits_"):
