@@ -55,6 +55,7 @@ std::vector<CategoryCounts> count_categories(const Table& x, const Labels& label
   // A task is a strip of the columns in a part of the rows.
   const Index strips = ceil_div(x.cols, kCols);
   const Index parts = std::clamp<Index>(x.rows >> 12, 1, ceil_div(16, strips));
+  const Index span = std::clamp<Index>(4096 / labels.classes, 16, 256);  // gaps in it waste memory
   std::vector<std::vector<CategoryCounts>> found(parts * strips);
   parallel_for(parts * strips, [&](Index task, Index) {
     const Range cols = part_of(x.cols, strips, task % strips),
@@ -65,7 +66,8 @@ std::vector<CategoryCounts> count_categories(const Table& x, const Labels& label
       const Range some{rows.first + done, std::min(kRows, rows.count - done)};
       load_block(strip, {nullptr, some.first, some.count}, {}, block.data(), stride);
       for (Index j = 0; j < cols.count; ++j) {
-        if (!done) found[task].emplace_back(Levels(&block[j * stride], some.count), labels.classes);
+        if (!done)
+          found[task].emplace_back(Levels(&block[j * stride], some.count, span), labels.classes);
         found[task][j].add(&block[j * stride], labels, some);
       }
       checkpoint(16 * some.count * cols.count);

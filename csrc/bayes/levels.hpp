@@ -13,13 +13,13 @@ namespace pyneuro {
 // A run of whole numbers, as codes are, comes first and needs no search. Other values are hashed.
 class Levels {
  public:
-  // The run covers these values if they lie close together.
-  Levels(const double* sample, Index n) {
+  // The run covers these values if they lie less than `span` apart.
+  Levels(const double* sample, Index n, Index span) {
     double low = 0x1p30, high = -0x1p30;
     for (const double* x = sample; x < sample + n; ++x) {
       if (std::abs(*x) < 0x1p30) low = std::min(low, *x), high = std::max(high, *x);
     }
-    if (low <= high && high - low < std::max<Index>(32, 2 * n)) {
+    if (low <= high && high - low < span) {
       low_ = static_cast<std::int32_t>(low), run_ = static_cast<std::int32_t>(high - low_) + 1;
     }
   }

@@ -73,7 +73,7 @@ void Independent::add_categorical(Index column, const double* values, Index coun
                                   const double* log_probabilities) {
   require(column >= 0 && column < inputs_, "a column is out of range");
   finite(values, count), finite(log_probabilities, count * classes_);
-  Categorical added{column, {values, count}, {}};
+  Categorical added{column, {values, count, 2 * count + 16}, {}};
   for (Index v = 0; v < count; ++v) added.levels.insert(values[v]);
   added.table = Buffer<double>((added.levels.size() + 1) * width_);
   for (Index v = 0; v < count; ++v) {

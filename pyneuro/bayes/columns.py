@@ -116,6 +116,8 @@ def _as_labels(labels: Iterable[Any], name: Any) -> Array:
     for label in labels:
         if isinstance(label, str):
             text.append(str(label))
+        elif isinstance(label, bytes):  # as HDF5 files give
+            text.append(label.decode(errors="backslashreplace"))
         elif isinstance(label, Real | np.bool_):
             numbers.append(float(label))
         else:

@@ -129,9 +129,8 @@ class NaiveBayes(BayesClassifier):
     def _refuse_unused_options(self) -> None:
         users = {"categorical": "gaussian", "var_smoothing": "gaussian", "binarize": "bernoulli"}
         for name, user in users.items():
-            if user != self.likelihood_ and not np.array_equal(
-                getattr(self, name), getattr(NaiveBayes, name)
-            ):
+            given, default = getattr(self, name), getattr(NaiveBayes, name)
+            if user != self.likelihood_ and not (np.isscalar(given) and given == default):
                 raise ValueError(
                     f"{name} is for likelihood={user!r}, but the likelihood is "
                     f"{self.likelihood_!r}."

@@ -112,6 +112,8 @@ def _counts(counts: dict[Any, Any]) -> str:
 
 
 def _table(found: "pd.DataFrame") -> list[str]:
+    from rich.cells import cell_len, set_cell_size
+
     from pyneuro.faults.diagnoser import percent
 
     columns: dict[str, Any] = {}
@@ -131,8 +133,8 @@ def _table(found: "pd.DataFrame") -> list[str]:
     cells = [
         [name, *(_printable(str(cell)) for cell in column)] for name, column in columns.items()
     ]
-    widths = [max(map(len, column)) for column in cells]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*cells, strict=True)]
+    widths = [max(map(cell_len, column)) for column in cells]
+    return ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in zip(*cells, strict=True)]
 
 
 def _printable(text: str) -> str:

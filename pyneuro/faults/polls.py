@@ -75,7 +75,7 @@ def tidy_polls(polls: Any, dayfirst: bool | None = None, what: str = "The table"
     tidy: dict[Any, Any] = {}
     for name, column in columns.items():
         if name in _TEXTS:
-            tidy[name] = column.astype("string").str.strip().array
+            tidy[name] = column.astype("string").str.strip().str.normalize("NFC").array
         else:
             tidy[name] = _whole_numbers(name, column) if name in mib.OBJECTS else column.array
     if "time" in columns or "date" in columns:

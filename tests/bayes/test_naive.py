@@ -212,6 +212,11 @@ def test_missing_and_unseen_text_is_skipped(mixed):
     assert late.partial_fit(frame, y).categories_[0].tolist() == ["", "grün", "red"]
 
 
+def test_bytes_are_text():
+    model = NaiveBayes().fit(np.array([[b"a"], [b"b"]]), [0, 1])
+    assert model.predict([["b"], ["a"]]).tolist() == [1, 0]
+
+
 def test_bins_from_cut_are_categories_that_save(tmp_path):
     X, y = normal_classes()
     frame = pd.DataFrame({"bin": pd.cut(X[:, 0], 4)})
