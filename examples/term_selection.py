@@ -52,7 +52,8 @@ def main(train_path: str, test_path: str, picture: str = "term_selection.png") -
     figure.savefig(picture)
 
     # The networks take the sparse matrix as it is.
-    for network in (MLPClassifier(64, early_stopping=True), ELMClassifier(1000)):
+    mlp = MLPClassifier(64, learning_rate_init=0.01, early_stopping=True)
+    for network in (mlp, ELMClassifier(1000)):
         network.set_params(random_state=0)
         few, every = (accuracy(TermSelector(k=k), TfidfTransformer(), network) for k in (0.02, 1.0))
         print(f"{type(network).__name__}: {few:.1f}% with 2% of the terms, {every:.1f}% with all")

@@ -231,6 +231,8 @@ class NaiveBayes(BayesClassifier):
         if self.likelihood_ != "gaussian":
             return super()._apply(native, X, *options)
         plain = not self._text_ and "feature_names_in_" not in self.__dict__
+        if plain and type(X) is np.ndarray and X.dtype.kind in "iu" and X.size < 10_000:
+            X = X.astype(np.float64)  # sooner done than taking it apart
         if plain and (result := native(X, *options)) is not None:
             return result
         table = Columns(self, X, reset=False)

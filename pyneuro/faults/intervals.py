@@ -190,6 +190,9 @@ def _counted(pairs: Pairs, seconds: Floats, remarks: _Remarks) -> dict[str, Any]
     most_octets = np.fmax(speed_before, speed) / 8 * seconds
     most_frames = most_octets / _ETHERNET_FRAME
     slack = 1.05 + _STALE_SECONDS / seconds
+    # A saturated ifSpeed alone still says that the link is fast.
+    saturated = pairs.numbers("ifSpeed")[1] == _WRAP - 1
+    octets_can_lap = (most_octets >= _WRAP) | (saturated & (seconds >= 8))
     failures = {sign: pairs.change(name) for sign, (name, _) in RATES.items()}
     result: dict[str, Any] = {}
     for way in ("In", "Out"):
@@ -210,7 +213,7 @@ def _counted(pairs: Pairs, seconds: Floats, remarks: _Remarks) -> dict[str, Any]
             most_frames, np.where(octets.narrow, np.nan, octets.floats()) / _SMALLEST_PACKET
         )
         remarks.distrust(
-            (octets.narrow & (most_octets >= _WRAP)) | (packets[0].narrow & (could_hold >= _WRAP)),
+            (octets.narrow & octets_can_lap) | (packets[0].narrow & (could_hold >= _WRAP)),
             "its 32-bit counters could have wrapped unseen: poll more often, or walk ifXTable too",
         )
         delivered = packets[0].floats() + sum(change.amount for change in packets[1:])

@@ -8,7 +8,6 @@ import pytest
 import pyneuro
 from benches.faults.accuracy import NETWORKS, accuracies
 from pyneuro import NaiveBayes, cli
-from pyneuro.cli.diagnose import diagnose as command
 from pyneuro.faults import FAULTS, Conditions, FaultDiagnoser, derive_signs, diagnose, simulate
 from tests.faults.samples import BUSY, as_walk, two_polls, ward
 
@@ -106,8 +105,6 @@ def run(capsys, tmp_path, monkeypatch):
     polls, _ = ward()
     for i, name in enumerate(["before", "after"]):
         Path(name).write_text(as_walk(polls.loc[i]).replace("eth2", "\x1b[2Jeth2"))
-    if "diagnose" not in [c.callback.__name__ for c in cli.app.registered_commands]:
-        cli.app.command()(command)
 
     def call(line):
         cli.main(["diagnose", *line.split()])

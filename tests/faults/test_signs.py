@@ -88,6 +88,7 @@ def test_64_bit_counts_under_32_bit_names_are_not_wrapped():
         ({"ifInErrors": (12, 0)}, "were reset"),
         ({"ifInUcastPkts": (10**6, 0), "ifSpeed": 0}, "were reset"),
         ({"ifSpeed": 10**9}, "wrapped unseen"),
+        ({"ifSpeed": 2**32 - 1}, "wrapped unseen"),
         (
             {
                 "ifSpeed": 2**32 - 1,
@@ -136,7 +137,7 @@ def test_a_saturated_speed_gives_way_to_the_high_speed():
     ("objects", "sign", "note"),
     [
         ({"ifSpeed": 0}, "utilisation", "speed is not known"),
-        ({"ifSpeed": 2**32 - 1}, "utilisation", "speed is not known"),
+        ({"ifSpeed": 2**32 - 1, "sysUpTime": (0, 500)}, "utilisation", "speed is not known"),
         ({"ifSpeed": (10**8, 10**7)}, "utilisation", "speed changed"),
         ({"ifSpeed": 10**6}, "utilisation", "more than its stated speed"),
         ({"ifOutOctets": (5, None)}, "utilisation", "octets are not counted"),
