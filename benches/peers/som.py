@@ -5,7 +5,7 @@ import numpy as np
 from scipy import sparse
 
 
-def batch(X, weights, shape, radii, chunk=1024):
+def batch(X, weights, shape, radii, chunk=512):
     """Products in chunks that stay in the cache, sums by a sparse product, separable smoothing."""
     X = np.hstack([X, np.ones((len(X), 1), X.dtype)])
     weights, units = weights.astype(X.dtype), np.empty(len(X), np.int64)
