@@ -97,10 +97,14 @@ bool accumulate(const Codebook& codebook, const Table& x, Affine affine, const d
       fine = false;
     }
   });
-  std::copy_n(tables[0].data(), size, sums);
-  for (Index part = 1; part < parts; ++part) {
-    kernels<double>().blend(1, tables[part].data(), 1, sums, sums, size);
-  }
+  const Index strips = size * parts < 1 << 17 ? 1 : ceil_div(size, 2048);
+  parallel_for(strips, [&](Index strip, Index) {
+    const auto [first, count] = part_of(size, strips, strip);
+    std::copy_n(&tables[0][first], count, sums + first);
+    for (Index part = 1; part < parts; ++part) {
+      kernels<double>().blend(1, &tables[part][first], 1, sums + first, sums + first, count);
+    }
+  });
   return fine;
 }
 

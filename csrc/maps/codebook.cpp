@@ -48,11 +48,61 @@ Codebook::Codebook(const double* weights, Index units, Index cols) {
     }
     rounding = std::max(rounding, std::sqrt(error));
   }
-  view_ = {units,           cols,
-           tiles,           pairs,
-           exact_.data(),   rounded_.data(),
-           squares_.data(), half_squares_.data(),
-           length,          rounding};
+  view_ = {.units = units,
+           .tiles = tiles,
+           .cols = cols,
+           .pairs = pairs,
+           .exact_cols = cols,
+           .exact = exact_.data(),
+           .rounded = rounded_.data(),
+           .squares = squares_.data(),
+           .half_squares = half_squares_.data(),
+           .length = length,
+           .rounding = rounding};
+  if (cols >= 8 && units >= 64) find_plane(weights);
+}
+
+// Through the origin and the first two prototypes that point different ways.
+void Codebook::find_plane(const double* weights) {
+  const Kernels<double>& k = kernels<double>();
+  const Index n = cols();
+  Buffer<double> axes(2 * n), rest(n), coordinates(2 * units());
+  const auto project = [&](Index u) {  // gives the length of what is left
+    std::copy_n(weights + u * n, n, rest.data());
+    for (Index a = 0; a < 2; ++a) {
+      coordinates[2 * u + a] = k.dot(rest.data(), &axes[a * n], n);
+      k.blend(-coordinates[2 * u + a], &axes[a * n], 1, rest.data(), rest.data(), n);
+    }
+    return std::sqrt(k.dot(rest.data(), rest.data(), n));
+  };
+  for (Index u = 0, found = 0; u < units() && found < 2; ++u) {
+    if (const double off = project(u); off > view_.length / 100) {
+      k.blend(1 / off, rest.data(), 0, rest.data(), &axes[found++ * n], n);
+    }
+  }
+  for (Index u = 0; u < units(); ++u) {
+    if (project(u) > 1e-13 * view_.length) return;
+  }
+  axes_ = std::move(axes), in_plane_ = std::make_unique<Codebook>(coordinates.data(), units(), 2);
+}
+
+// False for a block that needs the whole search: one with a gap, or a row far off the plane, whose
+// rounding the screen's margin does not cover.
+bool Codebook::search_in_plane(const Search& rows) const {
+  constexpr Index kMostStride = block_stride<double>(kSearchRows);
+  if (rows.stride > kMostStride) return false;
+  double coordinates[2 * kMostStride];
+  const Kernels<double>& k = kernels<double>();
+  k.product({2, round_up(rows.rows, k.lanes), cols(), axes_.data(), cols(), 1, rows.block,
+             rows.stride, coordinates, rows.stride});
+  if (!std::isfinite(k.dot(coordinates, coordinates, rows.rows))) return false;
+  Prototypes view = in_plane_->view_;
+  view.exact = view_.exact, view.exact_cols = cols();
+  if (!kernel_table<MapKernels>().search(view, rows, coordinates)) return false;
+  std::fill_n(rows.present, rows.rows, static_cast<double>(cols()));
+  return std::all_of(rows.matches, rows.matches + rows.rows, [&](const Match& match) {
+    return match.distance < 1e4 * view_.length * view_.length;
+  });
 }
 
 Index Codebook::scratch_words() const {
@@ -60,7 +110,8 @@ Index Codebook::scratch_words() const {
 }
 
 bool Codebook::search(const Search& rows) const {
-  if (!kernel_table<MapKernels>().search(view_, rows)) return false;
+  if (in_plane_ && search_in_plane(rows)) return true;
+  if (!kernel_table<MapKernels>().search(view_, rows, rows.block)) return false;
   const auto all = static_cast<double>(cols());
   for (Index i = 0; i < rows.rows; ++i) {
     if (rows.present[i] == 0) rows.matches[i] = {NAN, NAN, central_, central_};

@@ -23,7 +23,7 @@ class Codebook {
   Codebook(const double* weights, Index units, Index cols);  // weights: units x cols
 
   Index units() const { return view_.units; }
-  Index cols() const { return view_.cols; }
+  Index cols() const { return view_.exact_cols; }
   Index cost() const { return units() * (cols() + 4) / 2 + 512; }  // of a row, in multiply-adds
   Index scratch_words() const;
 
@@ -63,6 +63,13 @@ class Codebook {
   Index parts(Index rows, Index most) const;
 
  private:
+  void find_plane(const double* weights);
+  bool search_in_plane(const Search& rows) const;
+
+  // A map starts on a plane. Only a row's two coordinates in it then need to be screened.
+  Buffer<double> axes_;
+  std::unique_ptr<Codebook> in_plane_;
+
   Buffer<double> exact_, half_squares_;
   Buffer<std::int32_t> rounded_, squares_;
   Prototypes view_;

@@ -73,6 +73,22 @@ def test_rows_on_the_borders_of_cells_get_the_nearer_unit(isa, gaps):
     np.testing.assert_array_equal(looked_up, step.values[expected])
 
 
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_prototypes_on_a_plane_are_searched_exactly_too(isa, rank):
+    rng = np.random.default_rng(0)
+    weights = table(rng, 150, rank) @ table(rng, rank, 11)
+    weights[:, -1] = 0
+    X = table(rng, 700, 11)
+    X[200, 3], X[400] = np.nan, 1e4 * X[400]
+    squares, codebook = twin.squared_distances(X, weights), _core.maps.Codebook(weights)
+    best, distances, second = codebook.match(X, None, True)
+    np.testing.assert_array_equal(np.c_[best, second], squares.argsort(1)[:, :2])
+    np.testing.assert_allclose(distances**2, squares.min(1) / np.isfinite(X).mean(1), rtol=1e-13)
+    for bad in (np.inf, 1e300):
+        X[600, -1] = bad
+        assert codebook.match(X, None, False) is None
+
+
 def test_the_first_of_equal_units_wins(isa):
     rng = np.random.default_rng(0)
     weights, X = (1.0 * rng.integers(-1, 2, (n, 3)) for n in (700, 200))

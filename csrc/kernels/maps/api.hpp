@@ -17,7 +17,9 @@ constexpr std::int32_t kNoScore = 0x7000'0000;  // above any score, with room to
 // Prototypes w, laid out for the search. The integer tables hold two columns in each word, as
 // [group of kScreenUnits][pair of columns][unit].
 struct Prototypes {
-  Index units, cols, tiles, pairs;
+  Index units, tiles;
+  Index cols, pairs;  // that are screened
+  Index exact_cols;
   const double* exact;          // [tile][column][unit]; spare units lie infinitely far away
   const std::int32_t* rounded;  // -w * kIntegerLength / length
   const std::int32_t* squares;  // -w^2 * kIntegerLength / length^2
@@ -85,7 +87,9 @@ struct OnlineMapKernels {
 };
 
 struct MapKernels {
-  bool (*search)(const Prototypes&, const Search&);  // false if a row is infinite or too long
+  // `screened` is the block, or its coordinates in a plane that holds all the prototypes. False if
+  // a row of it is infinite or too long.
+  bool (*search)(const Prototypes&, const Search&, const double* screened);
   OnlineMapKernels<float> f32;
   OnlineMapKernels<double> f64;
 };

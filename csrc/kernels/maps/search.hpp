@@ -24,9 +24,10 @@ class Searcher {
   using HalfWords = VecN<std::int32_t, L>;
 
  public:
-  Searcher(const Prototypes& w, const Search& s)
+  Searcher(const Prototypes& w, const Search& s, const double* screened)
       : w_(w),
         s_(s),
+        screened_(screened),
         rounded_(s.scratch),
         absent_(rounded_ + w.pairs * kWordStride),
         minima_(absent_ + w.pairs * kWordStride),
@@ -62,7 +63,7 @@ class Searcher {
       V squares{};
       Mask<V> count{};
       for (Index j = 0; j < w_.cols; ++j) {
-        const V x = load(s_.block + j * s_.stride + i);
+        const V x = load(screened_ + j * s_.stride + i);
         squares += zero_if_missing(x * x);
         count -= x == x;
       }
@@ -84,7 +85,7 @@ class Searcher {
     for (Index i = 0; i < s_.rows; i += L) {
       V errors{};
       const auto column = [&](Index j) PYNEURO_LAMBDA {
-        const V x = zero_if_missing(load(s_.block + j * s_.stride + i)) * scale;
+        const V x = zero_if_missing(load(screened_ + j * s_.stride + i)) * scale;
         const V whole = nearest_integer(x);
         errors += (x - whole) * (x - whole);
         return whole;
@@ -112,8 +113,8 @@ class Searcher {
     for (Index j = 0; j < w_.cols; j += 2) {
       Mask<V> any{};
       for (Index i = 0; i < s_.rows; i += L) {
-        const V low = load(s_.block + j * s_.stride + i);
-        const V high = j + 1 < w_.cols ? load(s_.block + (j + 1) * s_.stride + i) : V{};
+        const V low = load(screened_ + j * s_.stride + i);
+        const V high = j + 1 < w_.cols ? load(screened_ + (j + 1) * s_.stride + i) : V{};
         any |= (low != low) | (high != high);
         store(absent_ + n_gaps_ * kWordStride + i,
               pack(keep(low != low, splat(flag)), keep(high != high, splat(flag))));
@@ -217,9 +218,9 @@ class Searcher {
     PYNEURO_UNROLL
     for (int c = 0; c < N; ++c) {
       x[c] = s_.block + candidates[c].row;
-      w[c] = w_.exact + candidates[c].tile * w_.cols * kTileUnits;
+      w[c] = w_.exact + candidates[c].tile * w_.exact_cols * kTileUnits;
     }
-    for (Index j = 0; j < w_.cols; ++j) {
+    for (Index j = 0; j < w_.exact_cols; ++j) {
       PYNEURO_UNROLL
       for (int c = 0; c < N; ++c) {
         const V value = splat(x[c][j * s_.stride]);
@@ -265,6 +266,7 @@ class Searcher {
 
   const Prototypes w_;
   const Search s_;
+  const double* const screened_;
   std::int32_t *const rounded_, *const absent_;  // blocks of words
   std::int32_t *const minima_, *const bias_, *const tiles_, *const gaps_;
   double length_ = 0, most_missing_ = 0;
@@ -273,8 +275,8 @@ class Searcher {
   Candidate candidates_[kCandidates];
 };
 
-bool search(const Prototypes& prototypes, const Search& rows) {
-  return Searcher(prototypes, rows).run();
+bool search(const Prototypes& prototypes, const Search& rows, const double* screened) {
+  return Searcher(prototypes, rows, screened).run();
 }
 
 }  // namespace
