@@ -11,6 +11,7 @@ from scipy.optimize import OptimizeResult
 from pyneuro._base.types import Floats
 from pyneuro.swarm._constraints import Constraints
 from pyneuro.swarm._objective import OfRows
+from pyneuro.swarm._options import usual_budget
 from pyneuro.swarm._polish import Polish, polished_variables
 from pyneuro.swarm._space import Space
 from pyneuro.swarm._swarm import Swarm, conclude
@@ -24,7 +25,7 @@ Judge: TypeAlias = Callable[[OptimizeResult, bool, int], str | None]
 def kept_for_polish(space: Space, budget: int) -> int:
     """The evaluations that the swarm must leave."""
     n = len(polished_variables(space))
-    return min(budget // 3, 100 * (2 * n + 2)) if n and budget > 6 * (n + 2) else 0
+    return min(budget // 3, max(100 * (2 * n + 2), budget // 20)) if n and budget > 6 * (n + 2) else 0
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,18 @@ class ConstrainedSearch:
         self._calls = self._tried = 0  # they differ by the points that keep_feasible rules out
 
     def run(self, budget: int) -> OptimizeResult:
-        """Search and polish twice. The first polish may settle what the swarm is slow to."""
+        """Search, and polish now and then: the run may be stopped long before its budget."""
         reason, polished = "max_evals", np.empty(0)
-        reserve = kept_for_polish(self._space, budget)
+        reserve, due = kept_for_polish(self._space, budget), min(budget, usual_budget(self._space)) // 8
         try:
-            for last in (False, True):
-                while not self._swarm.done and (last or self._swarm.nfev < budget // 8 + 1):
-                    self._swarm.tell(*self._evaluate(self._swarm.ask())[:2])
-                start = self._swarm._standing()
-                if reserve and np.isfinite(start.fun) and not np.array_equal(start.x, polished):
-                    self._polish(start.x, budget if last else self._tried + reserve * 2 // 3)
+            while not self._swarm.done:
+                self._swarm.tell(*self._evaluate(self._swarm.ask())[:2])
+                if not (reserve and (self._swarm.done or self._swarm.nfev > due)):
+                    continue
+                start, due = self._swarm._standing(), 4 * self._swarm.nfev
+                if np.isfinite(start.fun) and not np.array_equal(start.x, polished):
+                    left = reserve - (self._tried - self._swarm.nfev)
+                    self._polish(start.x, left if self._swarm.done else left * 2 // 3)
                     polished = start.x
         except _Stopped as stop:
             reason = stop.args[0]
@@ -71,7 +74,9 @@ class ConstrainedSearch:
         result.history, result.history_nfev = map(np.array, zip(*self._history, strict=True))
         return conclude(result, reason, self._feasible())
 
-    def _polish(self, start: Floats, until: int) -> None:
+    def _polish(self, start: Floats, allowance: int) -> None:
+        until = self._tried + allowance
+
         def evaluate(rows: Floats) -> Floats:
             if self._tried + len(rows) > until:
                 raise _Spent

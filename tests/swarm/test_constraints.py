@@ -118,6 +118,7 @@ def test_stopping_under_constraints(capsys):
     assert "/1500" in capsys.readouterr().err
     result = run(sphere, constraints=LINE, time_limit=0.05, max_evals=1e12)
     assert result.stop_reason == "time_limit"
+    assert run(sphere, constraints=LINE, goal=2 + 1e-7, max_evals=1e12).nfev < 1000  # polished early
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
+import re
+import runpy
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -119,6 +123,14 @@ def test_fixed_and_integer_variables(method):
 def test_bad_arguments_are_named(bounds, options, message):
     with pytest.raises(ValueError, match=message):
         minimize(bowl, bounds, **options)
+
+
+def test_bounds_in_every_usual_form():
+    low, high = [-5, 0, -1], [5, 2, 3]
+    named = dict(zip("abc", zip(low, high, strict=True), strict=True))
+    expected = minimize(sphere, Bounds(low, high), max_evals=99, rng=0)
+    for bounds in (zip(low, high, strict=True), named.values(), pd.DataFrame(named).T, np.c_[low, high]):
+        assert_same_run(minimize(sphere, bounds, max_evals=99, rng=0), expected)
 
 
 def test_an_unknown_option_is_named():
@@ -293,3 +305,10 @@ def test_ctrl_c_ends_every_kind_of_search():
                 print((time.process_time() - sent) / 2 < 0.2)
     """
     assert run_python(code).split() == ["True"] * 5
+
+
+def test_the_example_finds_nearly_the_best_settings(capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "optimise_inputs.py"))
+    predicted, true, ideal = map(float, re.findall(r"([\d.]+)%", capsys.readouterr().out))
+    assert ideal - 1 < true <= ideal
+    assert predicted == pytest.approx(true, abs=2)
