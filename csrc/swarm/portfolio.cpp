@@ -24,6 +24,11 @@ Portfolio::Portfolio(Run& run, const SwarmOptions& options, const std::vector<Po
 // Without a budget, the plan is renewed whenever it runs out.
 Index Portfolio::remaining() const { return run_.planned - run_.evaluations % run_.planned; }
 
+// A polish gains nothing until it has measured every slope.
+bool Portfolio::polishable(Score score) const {
+  return any_real_ && score.cost < kInfinity && remaining() > run_.box.dims() + 4;
+}
+
 std::unique_ptr<Stage> Portfolio::make_stage(const Point& start, Score score, double spread) const {
   switch (task_) {
     case Task::flight:

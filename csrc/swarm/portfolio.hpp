@@ -27,7 +27,7 @@ class Portfolio final : public Stage {
   enum class Task { flight, polish, scan, evolution, sortie, sortie_polish };
 
   Index remaining() const;
-  bool polishable(Score score) const { return any_real_ && score.cost < kInfinity; }
+  bool polishable(Score score) const;
   std::unique_ptr<Stage> make_stage(const Point& start, Score score, double spread) const;
   void begin(Task task, Index allowance, const Point& start, Score score, double spread = 0);
   void begin(Task task, Index allowance) { begin(task, allowance, run_.best_point, run_.best); }

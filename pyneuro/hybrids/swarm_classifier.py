@@ -161,7 +161,9 @@ class SwarmClassifier(Classifier):
         rows = rows if problem.rows is None else rows.take(problem.rows)
         rows = _Rows(self.scaling_.transform(rows.Z), rows.y, rows.weight)
         if rows.y.ndim == 1 and len(present := np.unique(rows.y)) < 2:
-            raise ValueError(f"Only one class, {self.classes_[present][0]!r}, has any weight.")
+            raise ValueError(
+                f"Only one class, {self.classes_.tolist()[present[0]]!r}, has any weight."
+            )
         with progress_bar(
             type(self).__name__, self.n_candidates + 1, shown=bool(self.verbose)
         ) as report:

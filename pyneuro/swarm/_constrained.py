@@ -25,7 +25,9 @@ Judge: TypeAlias = Callable[[OptimizeResult, bool, int], str | None]
 def kept_for_polish(space: Space, budget: int) -> int:
     """The evaluations that the swarm must leave."""
     n = len(polished_variables(space))
-    return min(budget // 3, max(100 * (2 * n + 2), budget // 20)) if n and budget > 6 * (n + 2) else 0
+    return (
+        min(budget // 3, max(100 * (2 * n + 2), budget // 20)) if n and budget > 6 * (n + 2) else 0
+    )
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,10 @@ class ConstrainedSearch:
     def run(self, budget: int) -> OptimizeResult:
         """Search, and polish now and then: the run may be stopped long before its budget."""
         reason, polished = "max_evals", np.empty(0)
-        reserve, due = kept_for_polish(self._space, budget), min(budget, usual_budget(self._space)) // 8
+        reserve, due = (
+            kept_for_polish(self._space, budget),
+            min(budget, usual_budget(self._space)) // 8,
+        )
         try:
             while not self._swarm.done:
                 self._swarm.tell(*self._evaluate(self._swarm.ask())[:2])

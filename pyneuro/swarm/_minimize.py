@@ -126,7 +126,9 @@ def minimize(
     arguments = search_arguments(space, method, n_particles, for_swarm, rng, options)
     swarm = object.__new__(Swarm)._start(arguments)
     with (
-        open_objective(fun, args, vectorized, workers, len(space.low)) as objective,
+        open_objective(
+            fun, args, vectorized, workers, len(space.low), arguments["particles"]
+        ) as objective,
         progress_bar("minimize", budget, shown=verbose) as report,
     ):
         if limits:

@@ -32,7 +32,7 @@ def as_costs(answer: Any, count: int, what: str = "The objective's result") -> F
     if values.dtype.kind not in "fiub":
         raise TypeError(f"{what} must be real numbers. Got {answer!r:.80}.")
     if values.size != count or values.squeeze().ndim > 1:
-        wanted = "one number" if count == 1 else f"({count},): a number for each of the points"
+        wanted = "one number" if count == 1 else f"({count},): a number for each row of points"
         raise ValueError(f"{what} has shape {values.shape}, but must be {wanted}.")
     return np.require(
         np.ma.filled(values.astype(np.float64), np.nan).reshape(count), None, ("C", "E")
@@ -54,9 +54,26 @@ class _WithArguments:
         return self.function(x, *self.args)
 
 
+class _SquareChecked:
+    """Splits the first batch if it has as many points as variables.
+
+    A function that takes the points as columns, as SciPy's do, then gives a shape error. On a square
+    batch it would give nonsense.
+    """
+
+    def __init__(self, function: Callable[[Floats], Any]) -> None:
+        self._function, self._checked = function, False
+
+    def __call__(self, rows: Floats) -> Any:
+        if self._checked or len(rows) != rows.shape[1] or len(rows) == 1:
+            return self._function(rows)
+        self._checked = True
+        return np.concatenate([as_costs(self._function(p), len(p)) for p in (rows[:-1], rows[-1:])])
+
+
 @contextmanager
 def open_objective(
-    fun: Any, args: Any, vectorized: bool, workers: Any, dims: int
+    fun: Any, args: Any, vectorized: bool, workers: Any, dims: int, particles: int
 ) -> Iterator[Objective]:
     """The objective, with any worker processes running for as long as it is open."""
     if not callable(workers):
@@ -78,6 +95,8 @@ def open_objective(
         raise TypeError(f"fun must be a function or a scipy.LowLevelCallable. Got {fun!r:.80}.")
     else:
         fun = _WithArguments(fun, args) if args else fun
+        if vectorized and particles == dims:
+            fun = _SquareChecked(fun)
         if workers == 1:
             yield _in_process(fun, vectorized)
         elif callable(workers):

@@ -56,7 +56,8 @@ class Polish:
         offset, steepest = self._values(none)[0], np.linalg.norm(self._slopes(none), axis=1)
         unit = np.where(steepest > 0, steepest, np.r_[1, limits.unit])
         normals = self._slopes(none)[1:] / unit[1:, None]
-        used = 1 + np.r_[_independent(normals, limits.equal), np.flatnonzero(~limits.equal)]
+        binding = ~limits.equal & (np.isfinite(limits.low) | np.isfinite(limits.high))
+        used = 1 + np.r_[_independent(normals, limits.equal), np.flatnonzero(binding)]
         bound = optimize.NonlinearConstraint(
             lambda shift: self._values(shift)[used] / unit[used],
             (limits.low + margin)[used - 1] / unit[used],

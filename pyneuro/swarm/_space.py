@@ -54,7 +54,9 @@ def _read_bounds(bounds: Any, dims: int | None) -> tuple[Floats, Floats]:
         if len(pairs) == 1 and dims:  # one number for all variables
             pairs = np.repeat(pairs, dims, axis=0)
     else:
-        pairs = _numbers(list(bounds) if isinstance(bounds, Iterator | ValuesView) else bounds, "bounds")
+        pairs = _numbers(
+            list(bounds) if isinstance(bounds, Iterator | ValuesView) else bounds, "bounds"
+        )
     if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
         raise ValueError(
             f"bounds must hold a (low, high) pair for each variable, but its shape is "

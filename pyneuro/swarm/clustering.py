@@ -1,14 +1,12 @@
 """Clustering by a particle swarm, in the input space or under a kernel."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial.distance import cdist
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
@@ -28,7 +26,7 @@ from pyneuro._base.parameters import (
 from pyneuro._base.progress import progress_bar
 from pyneuro._base.randomness import RandomState, draw_seed
 from pyneuro._base.scaling import ColumnSummary, Scaling, native_scaling
-from pyneuro._base.steps import Dense, Scale, Step, compile_steps
+from pyneuro._base.steps import BlockStep, Dense, Scale, Step, compile_steps
 from pyneuro._base.types import Array, Data, Floats, Indices
 from pyneuro.nets._scaling import _given_scaling
 from pyneuro.swarm._options import MOST_VALUES
@@ -39,6 +37,16 @@ _MOST_FEATURES = 20_000_000  # that are held at once: rows times landmarks
 _BLOCK_VALUES = 1 << 19
 _LARGEST_INPUT = 1e100  # after scaling
 _KERNEL_OPTIONS = ("mix", "degree", "gamma", "n_landmarks")
+
+
+@dataclass(frozen=True)
+class _CenterDistances(BlockStep):
+    """`sqrt(sum((x - c) ** 2))` for each centre c."""
+
+    centers: Floats  # (outputs, inputs)
+
+    def native(self, n_inputs: int) -> _core.BlockStep:
+        return _core.swarm.center_distances(self.centers)
 
 
 def center_rows(model: Any, X: Array, weight: Floats | None) -> Floats:
@@ -167,7 +175,7 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         self._landmarks_: Floats | None = None
         if self.kernel is None:
             self._search(X, self.scaling_, weight, seed)
-            self.labels_ = self._labels(X)
+            self.labels_ = self._checked(self._predictor.classify(X), X)
             self.cluster_centers_ = self.scaling_.inverse_transform(self._centers_)
         else:
             self._fit_under_kernel(X, weight, squared_length or 1.0, seed)
@@ -175,7 +183,7 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     def _fit_under_kernel(self, X: Array, weight: Floats | None, length: float, seed: int) -> None:
         rng = np.random.default_rng(seed)
         rows = np.arange(len(X)) if weight is None else np.flatnonzero(weight)
-        chances = None if weight is None else weight[rows] / weight.sum()
+        chances = None if weight is None else weight[rows] / weight.sum() + 1e-300
         picked = rng.choice(rows, min(self.n_landmarks, len(rows)), replace=False, p=chances)
         self._landmarks_ = self.scaling_.transform(X[picked])
         self.gamma_ = float(resolve(self.gamma, 1 / length))
@@ -185,9 +193,10 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         most = max(_MOST_FEATURES // len(picked), 10 * self.n_clusters)
         sampled = len(rows) > most
         rows = np.sort(rng.choice(rows, most, replace=False)) if sampled else rows
-        features = self._features(X, rows if len(rows) < len(X) else slice(None))
+        mapping = compile_steps(X.shape[1], self._feature_steps())
+        features = self._checked(mapping.run(X[rows] if len(rows) < len(X) else X, False, False), X)
         self._search(features, None, None if weight is None else weight[rows], seed)
-        self.labels_ = self._labels(X)
+        self.labels_ = self._checked(self._predictor.classify(X), X)
         if sampled:
             self.inertia_ = self._sum_of_squares(X, weight)
         shares = np.ones(len(X)) if weight is None else weight
@@ -225,46 +234,36 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     def _kernel(self, landmarks: Floats) -> MixedKernel:
         return MixedKernel(landmarks, *self._polynomial_, self.gamma_)
 
-    def _steps_into(self, weights: Floats | None, bias: Floats) -> list[Step]:
-        """The steps to `features @ weights + bias`, or without weights, to the features."""
-        steps: list[Step] = [Scale(self.scaling_.center, self.scaling_.factor)]
-        if self._landmarks_ is not None:
-            steps.append(self._kernel(self._landmarks_))
-            projection = self._projection_
-            weights = projection if weights is None else np.einsum("mf,fk->mk", projection, weights)
-        return steps if weights is None else [*steps, Dense(weights, bias)]
+    def _feature_steps(self) -> list[Step]:
+        """To the space in which the centres lie."""
+        scale = Scale(self.scaling_.center, self.scaling_.factor)
+        if self._landmarks_ is None:
+            return [scale]
+        projection = Dense(self._projection_, np.zeros(self._projection_.shape[1]))
+        return [scale, self._kernel(self._landmarks_), projection]
 
     def _steps(self) -> list[Step]:
         """To a score for each centre c, `x @ c - |c|^2 / 2`, which is highest for the nearest."""
-        return self._steps_into(self._centers_.T, -(self._centers_**2).sum(1) / 2)
+        steps, weights = self._feature_steps(), self._centers_.T
+        if self._landmarks_ is not None:  # the two layers become one
+            steps, weights = steps[:-1], np.einsum("mf,fk->mk", self._projection_, weights)
+        return [*steps, Dense(weights, -(self._centers_**2).sum(1) / 2)]
 
-    def _features(self, X: Array, rows: Indices | slice) -> Floats:
-        if self._landmarks_ is None:
-            with np.errstate(over="ignore", invalid="ignore"):
-                features: Floats | None = self.scaling_.transform(X[rows])
-        else:
-            steps = self._steps_into(None, np.zeros(self._projection_.shape[1]))
-            features = compile_steps(X.shape[1], steps).run(X[rows], False, False)
-        if features is None or not abs(features).max() < _LARGEST_INPUT**1.5:
+    def _distances(self) -> _core.Predictor:
+        self._require_fitted()
+        steps = [*self._feature_steps(), _CenterDistances(self._centers_)]
+        return compile_steps(self.n_features_in_, steps)
+
+    def _checked(self, result: Array | None, X: Array) -> Array:
+        if result is None:
             refuse_values(self, X)
-        return features
-
-    def _labels(self, X: Array) -> Indices:
-        labels = self._predictor.classify(X)
-        if labels is None:
-            refuse_values(self, X)
-        return labels
-
-    def _blocks(self, X: Array) -> Iterator[tuple[slice, Floats]]:
-        size = max(_BLOCK_VALUES // max(*self._centers_.shape, X.shape[1]), 256)
-        for first in range(0, len(X), size):
-            rows = slice(first, first + size)
-            yield rows, self._features(X, rows)
+        return result
 
     def _sum_of_squares(self, X: Array, weight: Floats | None) -> float:
-        labels, total = self._labels(X), 0.0
-        for rows, features in self._blocks(X):
-            squares = ((features - self._centers_[labels[rows]]) ** 2).sum(1)
+        distances, total = self._distances(), 0.0
+        size = max(_BLOCK_VALUES // len(self._centers_), 256)
+        for rows in (slice(first, first + size) for first in range(0, len(X), size)):
+            squares = self._checked(distances.run(X[rows], False, False), X).min(1) ** 2
             total += (squares if weight is None else squares * weight[rows]).sum()
         return float(total)
 
@@ -274,12 +273,7 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def transform(self, X: Data) -> Floats:
         """Each row's distance to each centre, in the units of `inertia_`, but not squared."""
-        self._require_fitted()
-        X = check_inputs(self, X, reset=False)
-        distances = np.empty((len(X), len(self._centers_)))
-        for rows, features in self._blocks(X):
-            cdist(features, self._centers_, out=distances[rows])
-        return distances
+        return self._apply(self._distances().run, X, True, False)
 
     def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Minus the sum of squares of these rows."""
@@ -293,5 +287,5 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64"]
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

@@ -71,6 +71,8 @@ class IndicatorScaler(OneToOneFeatureMixin, TransformerMixin, Model):
 
     def _cost_mask(self) -> Array:
         width, given = self.n_features_in_, () if self.cost is None else self.cost
+        if hasattr(given, "iloc") and given.dtype == bool:  # a Series names its flags
+            given = given.index[given]
         columns = [given] if isinstance(given, str | Integral) else list(given)
         if columns and all(isinstance(column, bool | np.bool_) for column in columns):
             if len(columns) != width:

@@ -37,6 +37,7 @@ def test_the_nearest_point_of_a_line(method):
         LinearConstraint(sparse.csr_array([[1, 1]]), 2),
         [LinearConstraint([1, 1], lb=2), LinearConstraint([1, 1], ub=2)],
         [LINE, LINE],
+        [LINE, LinearConstraint([1, 0])],
         Bounds([1, 1], 3),
         {"type": "eq", "fun": lambda x, total: x.sum() - total, "args": (2,)},
         ({"type": "ineq", "fun": lambda x: x.sum() - 2},),
@@ -94,6 +95,10 @@ def test_keep_feasible_shields_the_objective(method):
     assert result.nfev == len(calls) < 1500
 
 
+def test_a_constraint_without_limits_changes_nothing():
+    assert run(sphere, constraints=LinearConstraint([1, 1])).fun < 1e-12
+
+
 def test_constraints_that_cannot_be_met():
     result = run(sphere, constraints=LinearConstraint([1, 1], 11))
     assert not result.success
@@ -118,7 +123,9 @@ def test_stopping_under_constraints(capsys):
     assert "/1500" in capsys.readouterr().err
     result = run(sphere, constraints=LINE, time_limit=0.05, max_evals=1e12)
     assert result.stop_reason == "time_limit"
-    assert run(sphere, constraints=LINE, goal=2 + 1e-7, max_evals=1e12).nfev < 1000  # polished early
+    assert (
+        run(sphere, constraints=LINE, goal=2 + 1e-7, max_evals=1e12).nfev < 1000
+    )  # polished early
 
 
 @pytest.mark.parametrize(

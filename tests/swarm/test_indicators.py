@@ -25,6 +25,11 @@ def test_each_value_is_the_share_by_which_it_beats_the_mean(cost, tmp_path):
     assert list(scaler.set_output(transform="pandas").transform(TABLE)) == list(TABLE)
 
 
+def test_a_series_of_flags_goes_by_its_names():
+    flags = pd.Series({"delay": True, "sales": False, "profit": False})
+    np.testing.assert_allclose(IndicatorScaler(flags).fit_transform(TABLE), BETTER, atol=1e-15)
+
+
 def test_units_do_not_matter_and_weights_count():
     scaled = IndicatorScaler("delay").fit_transform(TABLE * [1e-200, 1e200, 7])
     np.testing.assert_allclose(scaled, BETTER, atol=1e-15)

@@ -129,7 +129,12 @@ def test_bounds_in_every_usual_form():
     low, high = [-5, 0, -1], [5, 2, 3]
     named = dict(zip("abc", zip(low, high, strict=True), strict=True))
     expected = minimize(sphere, Bounds(low, high), max_evals=99, rng=0)
-    for bounds in (zip(low, high, strict=True), named.values(), pd.DataFrame(named).T, np.c_[low, high]):
+    for bounds in (
+        zip(low, high, strict=True),
+        named.values(),
+        pd.DataFrame(named).T,
+        np.c_[low, high],
+    ):
         assert_same_run(minimize(sphere, bounds, max_evals=99, rng=0), expected)
 
 

@@ -95,6 +95,13 @@ def test_a_wrong_answer_is_named(cost, vectorized, error, message):
         run(cost, vectorized=vectorized)
 
 
+def test_points_taken_as_columns_are_noticed_in_a_square_swarm():
+    square = partial(run, bounds=[(-5, 5)] * 30, method="standard")
+    with pytest.raises(ValueError, match=r"shape \(30,\), but must be \(29,\)"):
+        square(lambda x: (x**2).sum(0), vectorized=True)
+    assert_same_run(square(bowl, vectorized=True), square(bowl))
+
+
 def test_answers_of_other_types_and_arguments():
     def steps(x, size=9):
         return np.floor(size * bowl(x))

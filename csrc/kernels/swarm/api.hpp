@@ -36,6 +36,9 @@ struct SwarmKernels {
   // For each column of a block: the row of its first maximum, that maximum, and the next largest.
   void (*top_two)(const double* block, Index rows, Index n, Index stride, double* which,
                   double* first, double* second);
+  // Row c of `out` is each column's distance to row c of the row-major `centers`.
+  void (*distances)(const double* block, Index cols, Index n, Index stride, const double* centers,
+                    Index count, double* out);
 };
 
 }  // namespace pyneuro
