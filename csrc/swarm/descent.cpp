@@ -148,8 +148,8 @@ bool Descent::accept() {
   previous_ = point_, point_ = found_, score_ = found_score_, previous_gradient_ = gradient_;
   // Gains are too small if they are mere rounding, or could never close the gap to the best point.
   const double gap = score_.violation > 0 ? 0 : merit - run_.best.cost;
-  const bool small = gain < std::max(1e-14 * std::abs(merit), 0.003 * gap) || last_move_ < 1e-15;
-  small_gains_ = small ? small_gains_ + 1 : 0;
+  const bool slight = gain < std::max(1e-14 * std::abs(merit), 0.003 * gap) || last_move_ < 1e-15;
+  small_gains_ = slight ? small_gains_ + 1 : 0;
   if (small_gains_ >= 3) return false;
   if (!central_ && last_move_ < 1e-8) central_ = true, moved_ = false;
   return probe(0), true;

@@ -41,9 +41,13 @@ class Descent final : public Stage {
   Point point_, previous_, direction_, gradient_, previous_gradient_, found_;
   Score score_, found_score_;  // at the point, and the best on the present line
   QuasiNewton<double> curvature_;
-  bool searching_ = false, central_ = false, moved_ = false, fitted_ = false;
+  bool searching_ = false;  // along a line, and not measuring slopes
+  bool fitted_ = false;     // the line's last trial is the bottom of a parabola
+  bool central_ = false;    // whether differences are taken to both sides
+  bool moved_ = false;      // a step is still to be learnt from
   Index first_probed_ = 0, rounds_ = 0, small_gains_ = 0;
-  double scale_ = 1, last_move_ = 1;
+  double scale_ = 1;      // of the middle step along the line
+  double last_move_ = 1;  // the longest in any variable
 };
 
 }  // namespace pyneuro::swarm

@@ -57,7 +57,7 @@ class _WithArguments:
 class _SquareChecked:
     """Splits the first batch if it has as many points as variables.
 
-    A function that takes the points as columns, as SciPy's do, then gives a shape error. On a square
+    A function that takes points as columns, as SciPy's do, then gives a shape error. On a square
     batch it would give nonsense.
     """
 

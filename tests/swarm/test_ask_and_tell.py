@@ -1,6 +1,7 @@
 import copy
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,6 +66,18 @@ def test_a_file_saved_between_ask_and_tell(saved):
     for each in (swarm, twin):
         each.tell(sphere(points))
     np.testing.assert_array_equal(twin.ask(), swarm.ask())
+
+
+@every_method
+def test_files_of_format_1_resume(method):
+    """Each was saved after 40 calls of `step`, on four particles with max_evals=2000 and rng=0."""
+    swarm = Swarm.load(Path(__file__).with_name("format1") / f"{method}.safetensors")
+    before = swarm.result
+    assert (before.nit, before.fun) == (40, pytest.approx(rastrigin(before.x)))
+    while not swarm.done:
+        step(swarm)
+    assert swarm.nfev == 2000
+    assert swarm.result.fun <= before.fun
 
 
 def test_damaged_and_foreign_files_are_refused(saved):

@@ -11,9 +11,9 @@ enum class TestFunction { sphere, rosenbrock, rastrigin, griewank, ackley };
 struct Particles {
   Index dims, stride;
   double *x, *velocity, *best;           // blocks
-  double *best_cost, *best_violation;    // these five have an entry for each particle
-  const double *inertia, *c1, *c2;       //
-  const double *low, *high, *top_speed;  // and these for each variable
+  double *best_cost, *best_violation;    // for each particle
+  const double *inertia, *c1, *c2;       // likewise
+  const double *low, *high, *top_speed;  // for each variable
 };
 
 struct SwarmKernels {
