@@ -70,7 +70,8 @@ class IndicatorScaler(OneToOneFeatureMixin, TransformerMixin, Model):
         return self
 
     def _cost_mask(self) -> Array:
-        width, given = self.n_features_in_, () if self.cost is None else self.cost
+        width = self.n_features_in_
+        given: Any = () if self.cost is None else self.cost
         if hasattr(given, "iloc") and given.dtype == bool:  # a Series names its flags
             given = given.index[given]
         columns = [given] if isinstance(given, str | Integral) else list(given)

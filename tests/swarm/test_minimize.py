@@ -44,7 +44,8 @@ def test_any_run_stays_in_the_box_and_reports_the_truth(method, ends, budget, pa
     assert not (points[:, whole] % 1).any()
     assert max(map(len, fun.batches)) <= particles
     assert result.nfev == len(points) == result.history_nfev[-1] <= budget
-    assert result.nit == len(fun.batches) == len(result.history)
+    assert result.nit == len(result.history)
+    assert result.nit == len(fun.batches) or particles == len(low)  # a square batch is split
     np.testing.assert_array_equal(result.fun, cost(result.x[None])[0])
     assert result.success == finite.any()
     assert not result.success or result.fun == fun.costs[finite].min()
