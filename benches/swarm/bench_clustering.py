@@ -11,7 +11,7 @@ from pyneuro import SwarmClustering
     ("rows", "columns", "clusters"),
     [
         pytest.param(*case, id="{}x{},{}clusters".format(*case))
-        for case in [(300, 4, 5), (5000, 10, 50), (20_000, 50, 20), (200_000, 7, 30)]
+        for case in [(300, 4, 5), (5000, 10, 50), (20_000, 50, 20), (50_000, 7, 30)]
     ],
 )
 def test_clustering(race, rows, columns, clusters):

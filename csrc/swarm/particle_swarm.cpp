@@ -41,8 +41,12 @@ ParticleSwarm::ParticleSwarm(Run& run, const SwarmOptions& options,
       guides_(x_.stride()),
       order_(count_),
       links_(run.random.next()) {
-  for (Index j = 0; j < run.box.dims(); ++j)
+  for (Index j = 0; j < run.box.dims(); ++j) {
     top_speed_[j] = options.max_velocity * run.box.width(j);
+    for (const double bound : {run.box.low[j], run.box.high[j]}) {
+      may_flush_ &= std::fpclassify(bound) != FP_SUBNORMAL;
+    }
+  }
   std::fill_n(inertia_.data(), count_, options.inertia_start);
   std::fill_n(c1_.data(), count_, options.c1);
   std::fill_n(c2_.data(), count_, options.c2);
@@ -163,7 +167,8 @@ void ParticleSwarm::move() {
   const bool global = options_.topology == Topology::global;
   if (!global) choose_guides();
   const std::uint64_t key = run_.random.next();
-  const FloatMode mode(FloatMode::flushing_denormals());  // a resting particle's velocity decays
+  // A resting particle's velocity decays through the denormal range.
+  const FloatMode mode(may_flush_ ? FloatMode::flushing_denormals() : FloatMode::current());
   in_parts([&](Range part) {
     swarm_kernels().move(particles_, part.first, part.count, global ? nullptr : guides_.data(),
                          leader_, key);

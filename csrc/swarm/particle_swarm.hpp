@@ -55,6 +55,7 @@ class ParticleSwarm : public Stage {
   void breed();
   void choose_guides();
 
+  bool may_flush_ = true;  // denormal numbers, which a denormal bound rules out
   Point top_speed_;
   const Particles particles_;
   std::vector<Index> guides_, order_;

@@ -79,6 +79,14 @@ def test_an_optimum_in_a_corner_is_reached(method):
 
 
 @every_method
+def test_a_bound_just_above_zero_keeps_zero_out(method):
+    tiny = np.nextafter(0, 1)
+    fun = Recorded(lambda rows: rows[:, 0] - rows[:, 1])
+    minimize(fun, [(tiny, 1), (-1, -tiny)], method=method, vectorized=True, rng=0)
+    assert fun.points.all()
+
+
+@every_method
 def test_fixed_and_integer_variables(method):
     bounds = [(-5, 5), (2.5, 2.5), (1.2, 9.7), (-7, 7)]
     result = minimize(bowl, bounds, method=method, integrality=[0, 0, 1, 1], vectorized=True, rng=0)
