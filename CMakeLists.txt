@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.20)
-project(pyneuro LANGUAGES CXX)
+file(STRINGS pyneuro/__init__.py version REGEX "^__version__")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(pyneuro VERSION ${version} LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 
 option(PYNEURO_WERROR "Treat warnings as errors" OFF)
 option(PYNEURO_EMULATE_512 "Add 64-byte kernels that run on any AVX2 CPU, for tests" OFF)
@@ -28,7 +34,7 @@ if(PYNEURO_WERROR)
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/csrc/(bindings|kernels)/")
+list(FILTER core_sources EXCLUDE REGEX "/csrc/(bindings|capi|kernels)/")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS csrc/kernels/*.cpp)
 add_library(pyneuro_core STATIC ${core_sources})
 find_package(Threads REQUIRED)
@@ -57,6 +63,8 @@ if(PYNEURO_X86_64)
     add_kernels(emulated512 64 -mavx2 -Og)
   endif()
 endif()
+
+add_subdirectory(csrc/capi)
 
 if(SKBUILD)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)

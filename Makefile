@@ -7,14 +7,22 @@ REPORT ?= demo.html
 
 PIP := $(BIN)/python -m pip install --quiet
 CXX_SOURCES := $(shell find csrc -name '*.cpp' -o -name '*.hpp')
-MODULES := $(shell find pyneuro csrc -name '*.py' -o -name '*.pyx')
+MODULES := $(shell find pyneuro csrc -name '*.py' -o -name '*.pyx' -o -name '*.h' -o -name '*.txt')
 BUILD_FLAGS := -Cbuild-dir=build/$(notdir $(VENV))
 ifdef WERROR
 BUILD_FLAGS += -Ccmake.define.PYNEURO_WERROR=ON
 endif
-INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation $(BUILD_FLAGS) --editable
+TOOLS := PATH="$(abspath $(BIN)):$$PATH"
+comma := ,
+# CI compiles once: it tests the wheel that `make wheel` left, in place of an editable install.
+ifdef FROM_WHEEL
+install = $(PIP) '$(wildcard dist/*.whl)$(1)'
+else
+install = $(TOOLS) $(PIP) --no-build-isolation $(BUILD_FLAGS) --editable '.$(1)'
+endif
 
-.PHONY: demo test lint format bench bench-save bench-check quality release-check clean
+.PHONY: demo test lint format bench bench-save bench-check quality wheel check-wheel \
+	release-check clean
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
@@ -26,14 +34,14 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 	$(PIP) --group $*
 	touch $@
 
-$(VENV)/.built: $(VENV)/.group-build CMakeLists.txt $(CXX_SOURCES) $(MODULES)
+$(VENV)/.built: $(VENV)/.group-build $(if $(FROM_WHEEL),,CMakeLists.txt $(CXX_SOURCES) $(MODULES))
 	@echo "Building pyneuro. The first time takes a minute or two."
-	$(INSTALL) '.[plot,formats]'
+	$(call install,[plot$(comma)formats])
 	touch $@
 
 # The demo does without the large extras.
 $(VENV)/.extras: pyproject.toml | $(VENV)/.built
-	$(INSTALL) '.[all]' 'torch==2.13.0'
+	$(call install,[all]) 'torch==2.13.0'
 	touch $@
 
 # The shell reads these from the environment, so no name can be taken for a command.
@@ -50,7 +58,7 @@ build/breast_cancer.csv: | $(VENV)/.built
 	$(BIN)/python examples/write_demo_table.py $@
 
 test: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-lint
 	$(BIN)/ruff check .
@@ -79,9 +87,21 @@ quality:
 	$(FULL_SPEED) -m benches.tables.quality
 	$(FULL_SPEED) -m benches.maps.quality
 	$(FULL_SPEED) -m benches.faults.accuracy
+	$(FULL_SPEED) -m benches.swarm.quality
 
-release-check: $(VENV)/.built $(VENV)/.group-test
-	BIN="$(abspath $(BIN))" bash .ci/release-check
+# The wheel is built from the sdist, so a file that the sdist lacks is noticed.
+wheel: $(VENV)/.group-build $(VENV)/.group-wheel
+	rm -rf dist build/wheel
+	$(TOOLS) $(BIN)/python -m build --no-isolation --outdir build/wheel \
+		$(if $(WERROR),-Ccmake.define.PYNEURO_WERROR=ON)
+	$(TOOLS) $(BIN)/auditwheel repair --wheel-dir dist build/wheel/*.whl
+	mv build/wheel/*.tar.gz dist
+
+check-wheel: wheel
+	$(TOOLS) .ci/check-wheel $(BIN)/python dist/*.whl
+
+release-check: check-wheel
+	BIN="$(abspath $(BIN))" bash .ci/release-check $(ARGS)
 
 clean:
 	rm -rf build dist $(VENV)/.built

@@ -10,11 +10,12 @@ __version__ = "0.1.0"
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from pyneuro import faults, linalg, plots, swarm, tables, text
+    from pyneuro import distributed, faults, linalg, plots, swarm, tables, text
     from pyneuro._base.model_file import load, save
-    from pyneuro._base.runtime import build_info, set_num_threads
+    from pyneuro._base.runtime import build_info, get_cmake_dir, set_num_threads
     from pyneuro._base.scaling import Scaling
     from pyneuro.bayes import GaussianBayes, NaiveBayes
+    from pyneuro.export import export_c, export_onnx, export_steps
     from pyneuro.hybrids.som_lm import SOMLMClassifier
     from pyneuro.hybrids.swarm_classifier import SwarmClassifier
     from pyneuro.maps import (
@@ -58,7 +59,12 @@ __all__ = [
     "TermSelector",
     "build_info",
     "compare_sizes",
+    "distributed",
+    "export_c",
+    "export_onnx",
+    "export_steps",
     "faults",
+    "get_cmake_dir",
     "linalg",
     "load",
     "plots",
@@ -96,6 +102,10 @@ _HOMES = {
     "TermSelector": "text",
     "build_info": "_base.runtime",
     "compare_sizes": "nets.sizes",
+    "export_c": "export",
+    "export_onnx": "export",
+    "export_steps": "export",
+    "get_cmake_dir": "_base.runtime",
     "load": "_base.model_file",
     "read_table": "tables.files.reading",
     "save": "_base.model_file",

@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include "core/activation_names.hpp"
 #include "core/table.hpp"
 #include "core/watch.hpp"
 
@@ -24,6 +25,7 @@ void bind_tables(py::module_& module);
 void bind_predictor(py::module_& module);
 void bind_linalg(py::module_& module);
 void bind_nets(py::module_& module);
+void bind_distributed(py::module_ module);
 void bind_encoding(py::module_ module);
 void bind_bayes(py::module_ module);
 void bind_maps(py::module_ module);
@@ -59,8 +61,6 @@ Enum parse(const std::string& name, std::initializer_list<std::pair<const char*,
   }
   throw std::invalid_argument("unknown option '" + name + "'");
 }
-
-Activation parse_activation(const std::string& name);
 
 // Runs job() without the GIL. Meanwhile Ctrl-C works, and progress(done, loss) is called if given.
 template <class Job>

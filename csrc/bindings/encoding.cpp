@@ -4,19 +4,12 @@
 namespace pyneuro {
 namespace {
 
-// The rows of `constants` are a, b, c and blank.
 std::shared_ptr<BlockStep> expand(const Array<std::int64_t>& kind,
                                   const Array<std::int64_t>& source, const Array<double>& constants,
                                   Index inputs) {
   const Index n = kind.size();
-  const std::int64_t* const from = sized(source, n);
-  const double* const c = sized(constants, 4 * n);
-  std::vector<Expand::Unit> units;
-  for (Index j = 0; j < n; ++j) {
-    units.push_back({static_cast<Expand::Kind>(kind.data()[j]), from[j], c[j], c[n + j],
-                     c[2 * n + j], c[3 * n + j]});
-  }
-  return std::make_shared<Expand>(std::move(units), inputs);
+  return std::make_shared<Expand>(kind.data(), sized(source, n), sized(constants, 4 * n), n,
+                                  inputs);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module) {
   pyneuro::bind_predictor(module);
   pyneuro::bind_linalg(module);
   pyneuro::bind_nets(module);
+  pyneuro::bind_distributed(module.def_submodule("distributed"));
   pyneuro::bind_encoding(module.def_submodule("encoding"));
   pyneuro::bind_bayes(module.def_submodule("bayes"));
   pyneuro::bind_maps(module.def_submodule("maps"));

@@ -61,17 +61,6 @@ Features make_features(const Array<std::int64_t>& source, const Array<double>& c
 
 }  // namespace
 
-Activation parse_activation(const std::string& name) {
-  using enum Activation;
-  return parse<Activation>(name, {{"identity", identity},
-                                  {"logistic", logistic},
-                                  {"tanh", tanh},
-                                  {"relu", relu},
-                                  {"silu", silu},
-                                  {"exp", exp},
-                                  {"log_logistic", log_logistic}});
-}
-
 void bind_predictor(py::module_& module) {
   using Doubles = const Array<double>&;
   py::class_<Features>(module, "Features")

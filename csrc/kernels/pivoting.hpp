@@ -6,14 +6,6 @@
 namespace pyneuro {
 namespace {
 
-template <class T>
-PYNEURO_INLINE Vec<T> lane_numbers() {
-  Vec<T> numbers{};
-  PYNEURO_UNROLL
-  for (int l = 0; l < kLanes<T>; ++l) numbers[l] = static_cast<T>(l);
-  return numbers;
-}
-
 // Set in the lanes from `first` on. Written as a comparison of constants, it crashes GCC 12 at -O1.
 template <class T>
 PYNEURO_INLINE Mask<Vec<T>> lanes_from(Index first) {

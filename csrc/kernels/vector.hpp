@@ -103,6 +103,14 @@ PYNEURO_INLINE V constant(double x) {
   return static_cast<Element<V>>(x) - V{};
 }
 
+template <class T>
+PYNEURO_INLINE Vec<T> lane_numbers() {
+  Vec<T> numbers{};
+  PYNEURO_UNROLL
+  for (int l = 0; l < kLanes<T>; ++l) numbers[l] = static_cast<T>(l);
+  return numbers;
+}
+
 // Stops the compiler from reading a value again from memory for each of its uses.
 template <class V>
 PYNEURO_INLINE V in_register(V v) {

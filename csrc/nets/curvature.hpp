@@ -15,6 +15,10 @@ std::unique_ptr<Curvature<T>> curvature_over_weights(const Network&, const Datas
 template <class T>
 std::unique_ptr<Curvature<T>> curvature_over_rows(const Network&, const Dataset&, Loss);
 
+// The upper triangle of the matrix over the weights, row by row, in the order of the flat vector.
+void gauss_newton_triangle(const Network&, const Dataset&, Loss, const double* weights,
+                           double* out);
+
 // Whichever has the smaller matrix.
 template <class T>
 std::unique_ptr<Curvature<T>> make_curvature(const Network& network, const Dataset& data,

@@ -137,6 +137,16 @@ class WeightCurvature final : public Curvature<T> {
     for (Index i = 0; i < this->order_; ++i) vector[flat_index_[i]] = ordered[i];
   }
 
+  void copy_triangle(double* out) const {
+    const Index n = this->order_;
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = i; j < n; ++j) {
+        const auto [row, column] = std::minmax(flat_index_[i], flat_index_[j]);
+        out[row * (2 * n - row - 1) / 2 + column] = this->gram_[i * n + j];
+      }
+    }
+  }
+
  private:
   struct Workspace {
     explicit Workspace(const WeightCurvature& owner)
@@ -243,6 +253,14 @@ template <class T>
 std::unique_ptr<Curvature<T>> curvature_over_weights(const Network& network, const Dataset& data,
                                                      Loss loss) {
   return std::make_unique<WeightCurvature<T>>(network, data, loss);
+}
+
+void gauss_newton_triangle(const Network& network, const Dataset& data, Loss loss,
+                           const double* weights, double* out) {
+  require(!data.stays_sparse(), "Levenberg-Marquardt needs a scaling for sparse rows");
+  WeightCurvature<double> curvature(network, data, loss);
+  curvature.linearise(weights);
+  curvature.copy_triangle(out);
 }
 
 template std::unique_ptr<Curvature<float>> curvature_over_weights(const Network&, const Dataset&,

@@ -10,34 +10,55 @@ namespace pyneuro {
 namespace {
 
 template <class T>
-StopReason solve(const Network& network, const Dataset& data, T* weights, MinibatchState<T>& state,
-                 Evidence& evidence, const TrainOptions& options, Monitor<T>& monitor) {
-  const Index rows = data.rows.count;
-  NetworkObjective<T> objective(
-      network, data, options.loss,
-      options.solver <= Solver::adam ? options.minibatch.batch_size : rows);
-  switch (options.solver) {
-    case Solver::lm:
-    case Solver::bayes:
-      // Weights count as repeats, unless they are so small that they can only be relative.
-      return minimize_lm(objective, *make_curvature<T>(network, data, options.loss.loss), weights,
-                         rows * std::max(data.mean_weight, 1.0), objective.penalty() / rows,
-                         options.damping, options.solver == Solver::bayes ? &evidence : nullptr,
-                         monitor);
-    case Solver::rprop:
-      return minimize_rprop(objective, weights, monitor);
-    case Solver::scg:
-      return minimize_scg(objective, weights, monitor);
-    case Solver::lbfgs:
-      return minimize_lbfgs(objective, weights, monitor);
-    default:
-      MinibatchOptions minibatch = options.minibatch;
-      minibatch.adam = options.solver == Solver::adam;
-      return minimize_minibatch(objective, weights, state, minibatch, monitor);
+History solve(const Network& network, const Dataset& data, T* weights, MinibatchState<T>& state,
+              const TrainOptions& options, Monitor<T>& monitor) {
+  const bool in_batches = options.solver <= Solver::adam;
+  NetworkObjective<T> objective(network, data, options.loss,
+                                in_batches ? options.minibatch.batch_size : data.rows.count);
+  if (!in_batches) {
+    const FullBatch<T> problem{objective,
+                               [&] { return make_curvature<T>(network, data, options.loss.loss); },
+                               network.outputs(), data.rows.count, data.mean_weight};
+    return minimize_full_batch(problem, weights, options, monitor);
   }
+  MinibatchOptions minibatch = options.minibatch;
+  minibatch.adam = options.solver == Solver::adam;
+  return monitor.finish(minimize_minibatch(objective, weights, state, minibatch, monitor), weights);
 }
 
 }  // namespace
+
+template <class T>
+History minimize_full_batch(const FullBatch<T>& problem, T* weights, const TrainOptions& options,
+                            Monitor<T>& monitor) {
+  const LossKind loss = options.loss.loss.kind;
+  Evidence evidence{problem.outputs, loss != LossKind::softmax && loss != LossKind::logistic};
+  const auto minimize = [&] {
+    switch (options.solver) {
+      case Solver::lm:
+      case Solver::bayes:
+        // Weights count as repeats, unless they are so small that they can only be relative.
+        return minimize_lm(problem.objective, *problem.curvature(), weights,
+                           problem.rows * std::max(problem.mean_weight, 1.0),
+                           options.loss.alpha / problem.mean_weight / problem.rows, options.damping,
+                           options.solver == Solver::bayes ? &evidence : nullptr, monitor);
+      case Solver::rprop:
+        return minimize_rprop(problem.objective, weights, monitor);
+      case Solver::scg:
+        return minimize_scg(problem.objective, weights, monitor);
+      case Solver::lbfgs:
+        return minimize_lbfgs(problem.objective, weights, monitor);
+      default:
+        throw std::invalid_argument("this solver takes the rows in batches");
+    }
+  };
+  History history = monitor.finish(minimize(), weights);
+  history.effective_parameters = evidence.effective_parameters, history.penalty = evidence.penalty;
+  return history;
+}
+
+template History minimize_full_batch(const FullBatch<double>&, double*, const TrainOptions&,
+                                     Monitor<double>&);
 
 void check_fit(const Network& network, const Dataset& data) {
   require(data.inputs() == network.inputs() && data.outputs == network.outputs(),
@@ -68,18 +89,13 @@ History train(const Network& network, T* weights, MinibatchState<T>& state, cons
   const Buffer<T> aligned(weights, n), first(state.first, state.first ? n : 0),
       second(state.second, state.second ? n : 0);
   MinibatchState<T> working{first.data(), second.data(), state.steps, state.rows_seen};
-  const LossKind loss = options.loss.loss.kind;
-  Evidence evidence{network.outputs(), loss != LossKind::softmax && loss != LossKind::logistic};
   std::vector<double> swarm_loss;
   if (options.swarm.steps > 0) {
     swarm_loss = search_weights(network, aligned.data(), data, options.loss, options.stop.goal,
                                 options.swarm);
   }
-  const StopReason reason =
-      solve(network, data, aligned.data(), working, evidence, options, monitor);
-  History history = monitor.finish(reason, aligned.data());
+  History history = solve(network, data, aligned.data(), working, options, monitor);
   history.swarm_loss = std::move(swarm_loss);
-  history.effective_parameters = evidence.effective_parameters, history.penalty = evidence.penalty;
   std::copy_n(aligned.data(), n, weights);
   std::copy_n(first.data(), first.size(), state.first);
   std::copy_n(second.data(), second.size(), state.second);

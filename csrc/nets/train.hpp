@@ -18,6 +18,19 @@ struct TrainOptions {
   WeightSwarmOptions swarm;  // which chooses where the solver starts
 };
 
+// What the solvers that see all rows in each step need of them.
+template <class T>
+struct FullBatch {
+  Objective<T>& objective;
+  std::function<std::unique_ptr<Curvature<T>>()> curvature;
+  Index outputs, rows;
+  double mean_weight;
+};
+
+template <class T>
+History minimize_full_batch(const FullBatch<T>& problem, T* weights, const TrainOptions& options,
+                            Monitor<T>& monitor);
+
 // Throws unless the data has rows, and the network's inputs and outputs.
 void check_fit(const Network& network, const Dataset& data);
 

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <utility>
 
 #include "core/buffer.hpp"
 
@@ -21,17 +20,22 @@ void fill(const double* x, double* out, Index n, double blank, F f) {
 
 }  // namespace
 
-Expand::Expand(std::vector<Unit> units, Index inputs) : units_(std::move(units)), inputs_(inputs) {
-  require(!units_.empty(), "an expansion needs an output");
-  for (const Unit& unit : units_) {
-    require(unit.source >= 0 && unit.source < inputs,
-            "an expansion reads a column that is not there");
-    require(unit.kind >= Kind::line && unit.kind <= Kind::slot,
-            "an expansion is of an unknown kind");
+Expand::Expand(const std::int64_t* kinds, const std::int64_t* sources, const double* c, Index n,
+               Index inputs)
+    : inputs_(inputs) {
+  require(n > 0, "an expansion needs an output");
+  for (Index j = 0; j < n; ++j) {
+    require(sources[j] >= 0 && sources[j] < inputs, "an expansion's input is out of range");
+    require(kinds[j] >= 0 && kinds[j] <= Index(Kind::code), "an expansion is of an unknown kind");
+    units_.push_back({Kind(kinds[j]), sources[j], c[j], c[n + j], c[2 * n + j], c[3 * n + j]});
   }
 }
 
 bool Expand::apply(const double* in, double* out, double*, Index n, Index stride) const {
+  bool fine = true;
+  for (const double* x = in; x < in + inputs_ * stride; x += stride) {
+    fine &= std::none_of(x, x + n, [](double value) { return std::isinf(value); });
+  }
   for (const Unit& unit : units_) {
     const double a = unit.a, b = unit.b, c = unit.c;
     const auto with = [&](auto f) { fill(in + unit.source * stride, out, n, unit.blank, f); };
@@ -51,10 +55,13 @@ bool Expand::apply(const double* in, double* out, double*, Index n, Index stride
       case Kind::slot:
         with([=](double x) { return fraction(x / a) >= b && fraction(x / a) < c ? 1.0 : 0.0; });
         break;
+      case Kind::code:
+        with([=](double x) { return x == a ? double{NAN} : x; });
+        break;
     }
     out += stride;
   }
-  return true;  // what is too large, the next step finds
+  return fine;  // what is too large, the next step finds
 }
 
 }  // namespace pyneuro

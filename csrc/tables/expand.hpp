@@ -15,15 +15,13 @@ class Expand final : public BlockStep {
     peak,  // 1 at a, falling to 0 with the slope b to its left and c to its right
     wave,  // sin(2 pi (x / a + b))
     slot,  // 1 where the fraction of x / a is from b up to c, else 0
-  };
-  // One output: a function of one input x, or `blank` where x is NaN.
-  struct Unit {
-    Kind kind;
-    Index source;
-    double a, b, c, blank;
+    code,  // NaN where x is a, else x
   };
 
-  Expand(std::vector<Unit> units, Index inputs);
+  // Each output is a function of one input x, or `blank` where x is NaN. The four rows of
+  // `constants` are a, b, c and blank.
+  Expand(const std::int64_t* kinds, const std::int64_t* sources, const double* constants,
+         Index outputs, Index inputs);
 
   Index inputs() const override { return inputs_; }
   Index outputs() const override { return static_cast<Index>(units_.size()); }
@@ -32,6 +30,11 @@ class Expand final : public BlockStep {
   bool apply(const double* in, double* out, double*, Index n, Index stride) const override;
 
  private:
+  struct Unit {
+    Kind kind;
+    Index source;
+    double a, b, c, blank;
+  };
   std::vector<Unit> units_;
   Index inputs_;
 };

@@ -1,6 +1,8 @@
 """Threads and instruction sets."""
 
+import functools
 import operator
+from pathlib import Path
 from typing import Any
 
 import threadpoolctl
@@ -28,6 +30,23 @@ def build_info() -> dict[str, Any]:
         "available_isas": _core.available_isas(),
         "num_threads": _core.num_threads(),
     }
+
+
+def get_cmake_dir() -> str:
+    """The C library's folder for `find_package(pyneuro)`: give it to CMake as `pyneuro_DIR`."""
+    return str(Path(_core.__file__).parent / "lib" / "cmake" / "pyneuro")
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  # so that its BLAS is among them
+
+    return threadpoolctl.ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """A context for LAPACK calls, whose bits change with the number of threads."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 class _PoolController(threadpoolctl.LibController):

@@ -130,3 +130,16 @@ def from_scaler(scaler: Any) -> Scaling:
         zeros if center is None else center,
         zeros + 1 if scaler.scale_ is None else 1 / scaler.scale_,
     )
+
+
+def given_scaling(model: Any, scaler: Any) -> Scaling:
+    """The user's fitted scaler, once it is seen to be for the model's columns."""
+    scaling = from_scaler(scaler)
+    if len(scaling.center) != model.n_features_in_:
+        raise ValueError(
+            f"scale was fitted on {len(scaling.center)} columns; X has {model.n_features_in_}."
+        )
+    theirs, ours = (getattr(fitted, "feature_names_in_", None) for fitted in (scaler, model))
+    if theirs is not None and ours is not None and not np.array_equal(theirs, ours):
+        raise ValueError("scale was fitted on other columns than X has, or in another order.")
+    return scaling

@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 
 import typer
 
+from pyneuro.cli.diagnose import diagnose
+from pyneuro.cli.export import export
 from pyneuro.cli.map import map_table
 from pyneuro.cli.predict import evaluate, predict
 from pyneuro.cli.train import train
@@ -16,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, evaluate, predict):
+for command in (train, evaluate, predict, export, diagnose):
     app.command()(command)
 app.command("map")(map_table)
 

@@ -7,11 +7,10 @@ import numpy as np
 
 from pyneuro import _core
 from pyneuro._base.checks import check_inputs, check_sample_weight, refuse_values
-from pyneuro._base.scaling import ColumnSummary, Scaling, native_scaling
+from pyneuro._base.scaling import ColumnSummary, Scaling, given_scaling, native_scaling
 from pyneuro._base.types import Array, Data, Floats, Indices
 from pyneuro.maps.sums import UnitSums
 from pyneuro.nets._problem import MIN_ROWS_TO_SCALE
-from pyneuro.nets._scaling import _given_scaling
 
 LARGEST_INPUT = 1e100  # after scaling
 
@@ -126,7 +125,7 @@ def set_frame(model: Any, summary: ColumnSummary, resume: bool) -> float:
         if isinstance(model.scale, str):
             model.scaling_ = summary.scaling(model.scale)
         else:
-            model.scaling_ = None if model.scale is None else _given_scaling(model, model.scale)
+            model.scaling_ = None if model.scale is None else given_scaling(model, model.scale)
         model._frame_ = Scaling(summary.mean, summary.varies)
     else:
         model._frame_ = summary.waken(model._frame_)

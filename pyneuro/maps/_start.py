@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from pyneuro._base.runtime import one_blas_thread
 from pyneuro._base.types import Floats
 from pyneuro.maps._rows import Rows
 from pyneuro.maps.grid import Grid
-from pyneuro.nets._ridge import _blas
 
 MOST_DEFAULT_UNITS = 900
 _SUBSPACE = 16  # a wider table is projected onto so many axes, found by power iteration
@@ -33,7 +33,7 @@ class Plane:
             sample = rows.all_scaled_by_weight()
         sample = np.ascontiguousarray(sample) / (rows.reach or 1)
         width = sample.shape[1]
-        with _blas().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             basis = np.eye(min(width, _SUBSPACE))
             if width > _SUBSPACE:
                 basis = np.random.default_rng(0).standard_normal((width, _SUBSPACE))

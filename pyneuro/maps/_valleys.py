@@ -10,9 +10,9 @@ import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
+from pyneuro._base.runtime import one_blas_thread
 from pyneuro._base.types import Floats, Indices
 from pyneuro.maps._cells import Cells
-from pyneuro.nets._ridge import _blas
 
 _MOST_FOUND = 30  # clusters, when their number is not given
 _NEIGHBOURS = 3  # whose distances give the spacing round a cell
@@ -27,7 +27,7 @@ def cluster_cells(cells: Cells, n_clusters: int | None, row_weight: float) -> In
     if len(cells.hits) <= (n_clusters or 1):
         labels = np.arange(len(cells.hits))
     else:
-        with _blas().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             labels = _spectral_cut(_links(cells, row_weight), cells.hits, n_clusters)
     by_size = np.argsort(-np.bincount(labels, cells.hits), kind="stable")
     return np.argsort(by_size)[labels]
@@ -55,7 +55,9 @@ def _spectral_cut(links: Floats, hits: Floats, n_clusters: int | None) -> Indice
     values, vectors = linalg.eigh(links / root[:, None] / root, subset_by_index=leading)
     n_clusters = n_clusters or _clear_clusters(1 - values[::-1])
     directions = _unit_rows(vectors[:, -n_clusters:])
-    centres = directions[linalg.qr(directions.T, mode="r", pivoting=True)[1][:n_clusters]]
+    # All have the length 1, so rounding would choose the first centre. The fullest cell is to win.
+    favoured = directions.T * (1 + 1e-6 * hits / hits.max() + np.linspace(0, 1e-10, count))
+    centres = directions[linalg.qr(favoured, mode="r", pivoting=True)[1][:n_clusters]]
     labels = np.zeros(count, np.int64)
     for _ in range(50):
         moved = (directions @ centres.T).argmax(1)

@@ -13,10 +13,10 @@ from sklearn.utils._param_validation import StrOptions
 from pyneuro import _core
 from pyneuro._base.memory import require_room_for_matrix
 from pyneuro._base.parameters import native_count
+from pyneuro._base.runtime import one_blas_thread
 from pyneuro._base.steps import BlockStep, Dense, Step, Unscale, compile_steps
 from pyneuro._base.types import Data, Floats
 from pyneuro.memories._bits import BitMemory
-from pyneuro.nets._ridge import _blas
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Hopfield(BitMemory):
         factors: Floats = patterns.T / patterns.shape[1] ** 0.5
         if self.storage == "pseudo_inverse" or len(patterns) > len(factors):
             require_room_for_matrix(min(patterns.shape), 4, "Storage", "Store fewer patterns.")
-            with _blas().limit(limits=1, user_api="blas"):
+            with one_blas_thread():
                 basis, sizes, _ = linalg.svd(factors, full_matrices=False)
             spanned = sizes > 1e-10 * sizes[0]
             factors = (basis if self.storage == "pseudo_inverse" else basis * sizes)[:, spanned]

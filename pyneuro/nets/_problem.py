@@ -21,6 +21,7 @@ from pyneuro._base.checks import (
 )
 from pyneuro._base.randomness import draw_seed, hold_out
 from pyneuro._base.scaling import (
+    ColumnSummary,
     Scaling,
     native_scaling,
 )
@@ -57,6 +58,12 @@ class Problem:
         weight = np.zeros(len(self.y))
         weight[self.rows] = 1 if self.weight is None else self.weight[self.rows]
         return weight
+
+    def input_summary(self) -> ColumnSummary:
+        return ColumnSummary.of(self.X, self.weight_or_zero())
+
+    def target_summary(self) -> ColumnSummary:
+        return ColumnSummary.of(self.y, self.weight_or_zero())
 
     def strata(self, size: int) -> Array:
         """What a split should balance: the classes, or bands of the first target of `size` rows.

@@ -1,14 +1,12 @@
 """Ridge regression from the sums that `hidden_moments` gives."""
 
-import functools
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import threadpoolctl
 from scipy import linalg
 
 from pyneuro import _core
+from pyneuro._base.runtime import one_blas_thread
 from pyneuro._base.types import Floats
 
 _PENALTIES_TRIED = 120
@@ -19,11 +17,6 @@ class RidgeFit:
     weights: Floats  # (n_hidden, n_outputs)
     bias: Floats
     alpha: float
-
-
-@functools.cache
-def _blas() -> Any:
-    return threadpoolctl.ThreadpoolController()
 
 
 def solve_ridge(
@@ -44,7 +37,7 @@ def solve_ridge(
     mean = moments[n_hidden] / moments[n_hidden, n_hidden]
     centred = moments - np.outer(mean, moments[n_hidden])
     gram, cross = np.ascontiguousarray(centred[hidden, hidden]), centred[hidden, targets]
-    with _blas().limit(limits=1, user_api="blas"):  # its bits change with its threads
+    with one_blas_thread():
         if alpha is None:
             variation = np.maximum(centred.diagonal()[targets], 1e-300)
             share = (

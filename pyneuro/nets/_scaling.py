@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from pyneuro._base.checks import refuse_values
-from pyneuro._base.scaling import ColumnSummary, Scaling, from_scaler, robust_scaling
+from pyneuro._base.scaling import Scaling, given_scaling, robust_scaling
 from pyneuro._base.types import Array
 from pyneuro.nets._problem import Problem
 
@@ -46,7 +46,7 @@ def scale_inputs(model: Any, problem: Problem, scale: Any, *, resume: bool = Fal
             stored &= np.repeat(weight > 0, np.diff(X.indptr))
         return np.bincount(X.indices[stored], minlength=X.shape[1]) > 0
 
-    summary = ColumnSummary.of(X, weight)
+    summary = problem.input_summary()
     if not np.isfinite(summary.mean).all():
         refuse_values(model, X)
     if resume:
@@ -55,24 +55,12 @@ def scale_inputs(model: Any, problem: Problem, scale: Any, *, resume: bool = Fal
     elif isinstance(scale, str):
         model.scaling_ = summary.scaling(scale)
     else:
-        model.scaling_ = None if scale is None else _given_scaling(model, scale)
+        model.scaling_ = None if scale is None else given_scaling(model, scale)
     extremes = np.array([summary.low, summary.high])
     size = abs(extremes if model.scaling_ is None else model.scaling_.transform(extremes)).max(0)
     if size.max() >= _LARGEST_INPUT:
         refuse_values(model, X)
     return np.asarray(size > 0)
-
-
-def _given_scaling(model: Any, scaler: Any) -> Scaling:
-    scaling = from_scaler(scaler)
-    if len(scaling.center) != model.n_features_in_:
-        raise ValueError(
-            f"scale was fitted on {len(scaling.center)} columns; X has {model.n_features_in_}."
-        )
-    theirs, ours = (getattr(fitted, "feature_names_in_", None) for fitted in (scaler, model))
-    if theirs is not None and ours is not None and not np.array_equal(theirs, ours):
-        raise ValueError("scale was fitted on other columns than X has, or in another order.")
-    return scaling
 
 
 def scale_targets(
@@ -84,12 +72,12 @@ def scale_targets(
         raise ValueError(f"loss='poisson' needs y >= 0, but row {(y < 0).any(1).argmax()} is not.")
     if resume:
         if model.target_scaling_ is not None and not model.target_scaling_.factor.all():
-            model.target_scaling_ = ColumnSummary.of(y, weight).waken(model.target_scaling_)
+            model.target_scaling_ = problem.target_summary().waken(model.target_scaling_)
         return
     model.target_scaling_ = None
     if scale is None:
         return
-    summary = ColumnSummary.of(y, weight)
+    summary = problem.target_summary()
     scaling = summary.scaling("minmax" if scale == "minmax" else "standard")
     if loss == "poisson":  # a shift would leave the positive numbers
         scaling = Scaling(np.zeros(y.shape[1]), 1 / np.where(summary.mean > 0, summary.mean, 1))

@@ -1,6 +1,8 @@
 """The course of a fit, for every estimator that trains one network step by step."""
 
+import functools
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -82,12 +84,16 @@ class TrainedNetwork(Network):
                 plan.options["max_iter"] = 1
             draft._prepare(problem, plan, resume)
             draft._train(problem, validation, plan)
+        if not (partial or quiet):
+            self._warn_if_unfinished(plan)
+        return self
+
+    def _warn_if_unfinished(self, plan: Plan) -> None:
         planned = plan.options.get("schedule") in ("cosine", "one_cycle")
-        if self.stop_reason_ in ("max_iter", "max_fun") and not (partial or planned or quiet):
+        if self.stop_reason_ in ("max_iter", "max_fun") and not planned:
             limit = f"{self.stop_reason_}={getattr(self, self.stop_reason_)}"
             message = f"{type(self).__name__} reached {limit} while the loss was still falling."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        return self
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
     def _prepare(self, problem: Problem, plan: Plan, resume: bool) -> None:
         """Set the scaling, and the weights and solver state that training starts from."""
@@ -133,18 +139,24 @@ class TrainedNetwork(Network):
             )
 
     def _train(self, problem: Problem, validation: Problem | None, plan: Plan) -> None:
+        solve = functools.partial(
+            _core.Network(self._sizes_, self._activation_).train,
+            self._weights_,
+            self._moments_,
+            self._counts_,
+            problem.native_for(self, in_blocks=plan.options["solver"] in GAUSS_NEWTON),
+            None if validation is None else validation.native_for(self),
+        )
+        self._run(solve, plan, validation)
+
+    def _run(
+        self, solve: Callable[..., _core.History], plan: Plan, validation: Problem | None
+    ) -> None:
+        """Call `solve(options, report)`, and record how it went."""
         with progress_bar(
             type(self).__name__, plan.options["max_iter"], shown=bool(self.verbose)
         ) as report:
-            history = _core.Network(self._sizes_, self._activation_).train(
-                self._weights_,
-                self._moments_,
-                self._counts_,
-                problem.native_for(self, in_blocks=plan.options["solver"] in GAUSS_NEWTON),
-                None if validation is None else validation.native_for(self),
-                _core.TrainOptions(seed=self._seed_, **plan.options),
-                report,
-            )
+            history = solve(_core.TrainOptions(seed=self._seed_, **plan.options), report)
             losses = history.loss
             if history.reason == "diverged":
                 raise ValueError(self._divergence_message(plan, len(losses)))

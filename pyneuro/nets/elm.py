@@ -80,18 +80,22 @@ class _ELM(Network):
     ) -> Self:
         resume = partial and self.__sklearn_is_fitted__()
         with self._fitting(resume=resume) as draft:
-            require_room_for_matrix(
-                self.n_hidden, 5, f"n_hidden={self.n_hidden}", "Use fewer units."
-            )
+            self._require_room()
             problem = _problem.read_problem(
                 draft, X, y, sample_weight, resume=resume, partial=partial, classes=classes
             )
             draft._draw_hidden_layer(problem, resume)
-            interpolates = self.alpha == 0 and self.n_hidden == problem.n_rows and not resume
-            draft._set_output_layer(
-                draft._interpolate(problem) if interpolates else draft._solve(problem, resume)
-            )
+            if self.alpha == 0 and self.n_hidden == problem.n_rows and not resume:
+                draft._set_output_layer(draft._interpolate(problem))
+            else:
+                moments = draft._accumulate(problem)
+                draft._set_output_layer(
+                    draft._solve(moments + self._moments_ if resume else moments)
+                )
         return self
+
+    def _require_room(self) -> None:
+        require_room_for_matrix(self.n_hidden, 5, f"n_hidden={self.n_hidden}", "Use fewer units.")
 
     def _draw_hidden_layer(self, problem: Problem, resume: bool) -> None:
         out_activation = "identity"
@@ -121,12 +125,12 @@ class _ELM(Network):
         self._weights_ = weights.astype(resolve(self.dtype, np.float64))
         self._n_rows_ += problem.n_rows
 
-    def _solve(self, problem: Problem, resume: bool) -> RidgeFit:
-        """Add these rows to the sums, and solve from those."""
+    def _accumulate(self, problem: Problem) -> Floats:
+        """The sums of these rows. Those of several sets add."""
         network = _core.Network(self._sizes_, self._activation_)
-        moments = network.hidden_moments(self._weights_, problem.native_for(self))
-        if resume:
-            moments += self._moments_
+        return network.hidden_moments(self._weights_, problem.native_for(self))
+
+    def _solve(self, moments: Floats) -> RidgeFit:
         self._moments_: Floats = moments
         return solve_ridge(
             moments,

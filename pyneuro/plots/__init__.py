@@ -3,6 +3,7 @@
 from pyneuro.plots.map_sheet import write_map
 from pyneuro.plots.maps import component_plane, component_planes, hits, u_matrix, unit_labels
 from pyneuro.plots.outcomes import favours, importance, lift, predicted_against_actual
+from pyneuro.plots.pruning import pruning_history
 from pyneuro.plots.report import write_report
 from pyneuro.plots.training import hidden_sizes, learning_curves
 
@@ -16,6 +17,7 @@ __all__ = [
     "learning_curves",
     "lift",
     "predicted_against_actual",
+    "pruning_history",
     "u_matrix",
     "unit_labels",
     "write_map",

@@ -25,10 +25,9 @@ from pyneuro._base.parameters import (
 )
 from pyneuro._base.progress import progress_bar
 from pyneuro._base.randomness import RandomState, draw_seed
-from pyneuro._base.scaling import ColumnSummary, Scaling, native_scaling
+from pyneuro._base.scaling import ColumnSummary, Scaling, given_scaling, native_scaling
 from pyneuro._base.steps import BlockStep, Dense, Scale, Step, compile_steps
 from pyneuro._base.types import Array, Data, Floats, Indices
-from pyneuro.nets._scaling import _given_scaling
 from pyneuro.swarm._options import MOST_VALUES
 from pyneuro.swarm.kernel import HIGHEST_DEGREE, MixedKernel
 
@@ -58,7 +57,7 @@ def center_rows(model: Any, X: Array, weight: Floats | None) -> Floats:
     if isinstance(model.scale, str):
         factor = summary.scaling(model.scale).factor
     elif model.scale is not None:
-        factor = _given_scaling(model, model.scale).factor
+        factor = given_scaling(model, model.scale).factor
     model.scaling_ = Scaling(summary.mean, factor * summary.varies)
     with np.errstate(over="ignore", invalid="ignore"):
         if not abs(model.scaling_.transform([summary.low, summary.high])).max() < _LARGEST_INPUT:

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import linalg
 
 from pyneuro import _core
+from pyneuro._base.runtime import one_blas_thread
 from pyneuro._base.steps import BlockStep, compile_steps
 from pyneuro._base.types import Floats
-from pyneuro.nets._ridge import _blas
 
 HIGHEST_DEGREE = 10
 
@@ -35,7 +35,7 @@ class MixedKernel(BlockStep):
         gram = compile_steps(self.landmarks.shape[1], [self]).run(self.landmarks, False, False)
         if gram is None:
             raise ValueError("The kernel overflows on these rows. Use a lower degree.")
-        with _blas().limit(limits=1, user_api="blas"):  # its bits change with its threads
+        with one_blas_thread():
             values, vectors = linalg.eigh(gram, driver="evd", check_finite=False)
         real = values > 1e-10 * values[-1]  # the other directions hold only rounding
         return np.ascontiguousarray(vectors[:, real] / np.sqrt(values[real]))

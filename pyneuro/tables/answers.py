@@ -14,8 +14,9 @@ from pyneuro._base.types import Array, Floats
 from pyneuro.nets.auto.joint import runs
 from pyneuro.tables import explain, scores
 from pyneuro.tables.cells import MissingCodes, TableWarning
+from pyneuro.tables.encoding import blanking
 from pyneuro.tables.engines import Part
-from pyneuro.tables.fields import Reading
+from pyneuro.tables.fields import Field, Reading
 from pyneuro.tables.history import with_history
 from pyneuro.tables.lags import fill_slots, forecast_slots
 from pyneuro.tables.names import Names, listing
@@ -79,8 +80,7 @@ class TableAnswers(Model):
         outputs, names, columns = self._outputs(rows.inputs), [], []
         for i in rows.schema.targets:
             field = rows.schema.fields[i]
-            of = f"{field.name}=" if len(rows.schema.targets) > 1 else ""
-            names += [field.name, *(f"P({of}{state})" for state in field.states)]
+            names += [field.name, *_headings(rows.schema, field)]
             columns += [_best(rows, i, outputs[i]), *outputs[i].T[: len(field.states)]]
             if not field.states and coverage is not None:
                 names += [f"{field.name} low", f"{field.name} high"]
@@ -196,6 +196,25 @@ class TableAnswers(Model):
         members = [Part.from_state(state).steps() for state in self._parts_]
         return members[0] if len(members) == 1 else [Join(members)]
 
+    def _signature(self) -> dict[str, Any]:
+        """For export, where the caller gives a number for each slot."""
+        schema = Schema.from_state(self._schema_)
+        inputs = [schema.fields[field] for field, _ in schema.slots]
+        targets = [schema.fields[i] for part in self._parts_ for i in part["targets"]]
+        are_numbers = [field.kind == "continuous" for field in inputs]
+        codes = [blanking(code, are_numbers) for code in self._reading().missing.values]
+        return {
+            "steps": [*codes, *self._steps()],
+            "inputs": [str(schema.slot_name(slot)) for slot in schema.slots],
+            "outputs": [
+                name for field in targets for name in _headings(schema, field) or [str(field.name)]
+            ],
+            "classes": list(map(str, targets[0].states)) if len(targets) == 1 else [],
+            "states": {i: list(map(str, f.states)) for i, f in enumerate(inputs) if f.states},
+            "dates": [i for i, field in enumerate(inputs) if field.kind == "date"],
+            "takes_missing": True,
+        }
+
     def _check_state(self) -> None:
         schema, parts = Schema.from_state(self._schema_), map(Part.from_state, self._parts_)
         widths = {i: w for part in parts for i, w in zip(part.targets, part.widths, strict=True)}
@@ -271,6 +290,12 @@ class TableAnswers(Model):
             rows.values[known, i],
             lambda inputs: self._outputs(inputs)[i],
         ), i
+
+
+def _headings(schema: Schema, target: Field) -> list[str]:
+    """Of its states' probabilities."""
+    of = f"{target.name}=" if len(schema.targets) > 1 else ""
+    return [f"P({of}{state})" for state in target.states]
 
 
 def _rarest(shares: Floats) -> int:

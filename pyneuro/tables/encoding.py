@@ -13,7 +13,7 @@ from pyneuro._core import encoding
 from pyneuro.tables.cells import STRAY_ADVICE
 from pyneuro.tables.fields import Field
 
-LINE, RAMP, PEAK, WAVE, SLOT = range(5)
+LINE, RAMP, PEAK, WAVE, SLOT, CODE = range(6)
 DAY = 86_400
 _WEEK, _YEAR = 7 * DAY, 365.2425 * DAY
 _BLOCK_CELLS = 1 << 21
@@ -33,6 +33,7 @@ class Expand(BlockStep):
     PEAK    1 at a, falling to 0 with the slope b to its left and c to its right
     WAVE    sin(2 pi (x / a + b))
     SLOT    1 where the fraction of x / a is from b up to c, else 0
+    CODE    NaN where x is a, else x
     """
 
     kind: Indices
@@ -88,6 +89,12 @@ def units_for(field: Field, values: Floats) -> list[Unit]:
             f"compute with. {STRAY_ADVICE}"
         )
     return [(LINE, middle, 1 / size, 0, 0), *flag]
+
+
+def blanking(code: float, among: list[bool]) -> Expand:
+    """The step that passes all values on, but for a code that means a blank in some of them."""
+    passed, blanked = (LINE, 0, 1, 0, math.nan), (CODE, code, 0, 0, math.nan)
+    return Expand.of({i: [blanked if applies else passed] for i, applies in enumerate(among)})
 
 
 def as_they_are(field: Field, units: list[Unit]) -> list[Unit]:

@@ -241,8 +241,7 @@ def test_missing_codes_are_remembered(run, shop):
 ESTIMATOR_NAMES = [
     name
     for name in pyneuro.__all__
-    if pyneuro._HOMES.get(name, "").startswith(("nets", "bayes"))  # TEMPORARY
-    and isinstance(kind := getattr(pyneuro, name), type)
+    if isinstance(kind := getattr(pyneuro, name), type)
     and issubclass(kind, ClassifierMixin | RegressorMixin)
 ]
 

@@ -73,13 +73,5 @@ PYNEURO_INLINE V zero_if_missing(V x) {
   return keep(x == x, x);
 }
 
-template <class T>
-PYNEURO_INLINE Vec<T> lane_numbers() {
-  Vec<T> v{};
-  PYNEURO_UNROLL
-  for (int l = 0; l < kLanes<T>; ++l) v[l] = static_cast<T>(l);
-  return v;
-}
-
 }  // namespace
 }  // namespace pyneuro
