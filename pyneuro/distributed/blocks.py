@@ -41,7 +41,8 @@ class Blocks:
                 "data in memory, call the estimator's own fit."
             )
         inputs = _delayed_rows(X)
-        others, named = [], []
+        others: list[list[Any]] = []
+        named: list[Any] = []
         for what, given in (("y", y), ("sample_weight", weight)):
             if isinstance(given, str | list) and hasattr(X, "columns"):
                 named += [given] if isinstance(given, str) else given

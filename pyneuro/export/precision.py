@@ -27,7 +27,7 @@ def checked_dtype(dtype: Any, signature: Signature) -> np.dtype[Any]:
                 f"float32 cannot hold {names[0]} finely enough for this model. Export in float64, "
                 "or subtract the column's offset before training."
             )
-    return np.dtype(dtype)
+    return np.dtype(np.float32 if np.dtype(dtype) == np.float32 else np.float64)
 
 
 def _too_fine(steps: list[Step], inputs: list[str] | None) -> Iterator[str]:
