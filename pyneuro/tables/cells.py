@@ -1,7 +1,9 @@
 """A column of text, worked on through its distinct values."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -13,6 +15,7 @@ from pyneuro.tables.names import as_list, fold
 
 Column: TypeAlias = "pd.Series[Any]"
 
+_WITH_UNIT = re.compile(r"(.*?[0-9])\s+([^\s0-9]\S{0,9})")
 _TRUTHS = {"true": True, "false": False}
 STRAY_ADVICE = "If that means a missing value, name it with --missing."
 
@@ -92,6 +95,21 @@ class Cells:
         few = strays <= max(2, total / 100) or fits.sum() > 12
         return bool(few and (~fits).sum() <= 5 and strays < total / 2)
 
+    def common_unit(self) -> str:
+        """The unit that follows nearly all of many different numbers, as in "39.1 mm", or ""."""
+        found = [_WITH_UNIT.fullmatch(text) for text in self.texts[:1000]]
+        units = Counter(match[2] for match in found if match and numbers.is_number(match[1]))
+        [(unit, count)] = units.most_common(1) or [("", 0)]
+        return unit if count > max(7, 0.8 * len(found)) else ""
+
+    def without_unit(self, unit: str) -> Self:
+        """A cell in any other unit keeps it, and so is no number."""
+        if not unit:
+            return self
+        bare = [text.removesuffix(unit).rstrip() for text in self.texts]
+        pairs = zip(bare, self.texts, strict=True)
+        return replace(self, texts=[new if numbers.is_number(new) else old for new, old in pairs])
+
     def as_numbers(self, decimal: str | None = None, delimiter: str | None = None) -> Floats:
         """Each row's number. Raises for the first cell that is none."""
         texts = self.texts
@@ -138,11 +156,11 @@ def holds_text(column: Column) -> bool:
     return column.dtype.kind in "OUS"
 
 
-def as_numbers(column: Column, missing: MissingCodes) -> Floats:
+def as_numbers(column: Column, missing: MissingCodes, unit: str = "") -> Floats:
     """Floats, with NaN for blanks. Raises for a cell that is infinite or no number."""
     values: Any
     if holds_text(column):
-        values = Cells.of(column, missing).without(numbers.MISSING).as_numbers()
+        values = Cells.of(column, missing).without(numbers.MISSING).without_unit(unit).as_numbers()
     elif column.dtype.kind == "m":
         values = column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
     elif column.dtype.kind not in "fiub":

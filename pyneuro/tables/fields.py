@@ -77,6 +77,7 @@ class Field:
     states: list[Any] = field(default_factory=list)  # of a discrete column
     dayfirst: bool | None = None  # of dates that were written with the year last
     rare: list[Any] = field(default_factory=list)  # states beyond the limit
+    unit: str = ""  # that followed each number of a continuous column
 
     def values(self, column: Column, reading: Reading, *, strict: bool = False) -> Floats:
         """Numbers, seconds since 1970, or positions in `states`. NaN for a blank.
@@ -84,7 +85,7 @@ class Field:
         An unknown state counts as a blank and is noted, unless `strict`.
         """
         if self.kind == "continuous":
-            return as_numbers(column, reading.missing)
+            return as_numbers(column, reading.missing, self.unit)
         if self.kind == "date":
             found = dates.as_dates(column, reading.missing, reading.dayfirst, self.dayfirst)
             if found.assumed:
@@ -139,6 +140,10 @@ class Field:
     ) -> tuple[Self, Floats]:
         """A column's description and its values. Without `kind`, that is worked out."""
         name, found = column.name, None
+        if kind in (None, "continuous") and holds_text(column) and column.dtype != "category":
+            cells = Cells.of(column, reading.missing).without(numbers.MISSING)
+            if unit := cells.common_unit():
+                return cls(name, "continuous", unit=unit), as_numbers(column, reading.missing, unit)
         if kind is None:
             kind, found = _infer(column, reading, max_states, target)
         if kind == "identifier":

@@ -308,6 +308,17 @@ def test_the_order_of_the_columns_changes_nothing():
     assert first.predict(NEW).equals(second.predict(NEW))
 
 
+def test_numbers_with_a_unit_are_numbers_in_that_unit_only():
+    train, new = (
+        frame.assign(income=frame["income"].astype(str) + " kr") for frame in (TRAIN, NEW)
+    )
+    model = linear("spend").fit(train)
+    assert model.predict(new).equals(linear("spend").fit(TRAIN).predict(NEW))
+    assert model.predict(NEW).equals(model.predict(new))
+    with pytest.raises(ValueError, match="row 0: column 'income' holds '5 tkr'"):
+        model.predict(new.assign(income="5 tkr"))
+
+
 def test_results_do_not_depend_on_threads():
     found = []
     for threads in (1, 2):
