@@ -64,7 +64,7 @@ lint: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/stubtest --ignore-disjoint-bases pyneuro._core pyneuro._terms
+	cd $(VENV) && bin/stubtest --ignore-disjoint-bases pyneuro._core pyneuro._terms
 	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 
 format: $(VENV)/.group-lint
