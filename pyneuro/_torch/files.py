@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.torch
 import torch
@@ -39,7 +40,8 @@ def write_tensors(path: PathLike, kind: str, tensors: Mapping[str, Tensor], **he
         name: tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
         for name, tensor in tensors.items()
     }
-    write_atomically(path, safetensors.torch.save(plain, {_KEY: json.dumps(header)}))
+    text = json.dumps(header, default=np.generic.item)
+    write_atomically(path, safetensors.torch.save(plain, {_KEY: text}))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor, nn
 
-from pyneuro.pruning.groups import Graph, before_readers
+from pyneuro.pruning.groups import IS_OUTPUT, Graph, before_readers
 
 Cuts: TypeAlias = dict[str, list[int]]  # channels, by the name of a group or a layer
 
@@ -41,7 +41,7 @@ def cut(graph: Graph, example: Tensor, cuts: Cuts) -> nn.Module:
         reason = str(error).partition("\n")[0]
         raise MiscutError(f"the network fails with fewer of its channels ({reason})") from error
     if seen[-1][1].shape != expected[-1][1].shape:
-        raise MiscutError("its channels are the network's output")
+        raise MiscutError(IS_OUTPUT)
     for (name, got), (_, wanted) in zip(seen, expected, strict=False):
         if (
             got.shape != wanted.shape
@@ -77,7 +77,7 @@ def _trace(model: nn.Module, example: Tensor, silenced: Cuts) -> list[tuple[str,
 
     with ExitStack() as hooks, torch.no_grad(), before_readers(model, record):
         for layer in model.modules():
-            if isinstance(layer, nn.GroupNorm | nn.LayerNorm):
+            if isinstance(layer, nn.GroupNorm | nn.LayerNorm | nn.LocalResponseNorm):
                 hooks.enter_context(layer.register_forward_hook(_without_statistics))
         output = model(example)
     return [*seen, ("the output", output)]
@@ -85,6 +85,8 @@ def _trace(model: nn.Module, example: Tensor, silenced: Cuts) -> list[tuple[str,
 
 def _without_statistics(layer: Any, inputs: tuple[Tensor, ...], _: Tensor) -> Tensor:
     """A mean over channels rightly changes with a cut, so only the scale and shift are compared."""
+    if isinstance(layer, nn.LocalResponseNorm):
+        return inputs[0]
     x = inputs[0].tanh()  # keeps a deep network's values bounded, as the normalisation did
     shape = (-1, *[1] * (x.ndim - 2)) if isinstance(layer, nn.GroupNorm) else layer.normalized_shape
     x = x if layer.weight is None else x * layer.weight.view(shape)

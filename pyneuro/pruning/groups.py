@@ -10,10 +10,12 @@ from typing import Any
 import torch
 import torch_pruning
 from torch import Tensor, nn
+from torch.nn.utils import parametrize
 
 from pyneuro._torch.classification import Criterion
 
 Convolution = nn.modules.conv._ConvNd
+IS_OUTPUT = "its channels are the network's output"
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,15 @@ class Graph:
             if is_reader(layer) and self._graph.is_in_channel_pruning_fn(link.dep.handler):
                 yield self._names[layer], link.idxs, link.root_idxs
 
-    def is_output(self, group: Group) -> bool:
-        """Whether no layer reads the group. Other ways to the output are found by the check."""
-        return not any(self.readers(group.name, list(range(group.width))))
+    def obstacle(self, group: Group) -> str | None:
+        """Why the group cannot be cut, if the graph shows it. The check of a cut finds the rest."""
+        channels = list(range(group.width))
+        layers = [link.dep.target.module for link in self._links(group.name, channels)]
+        if any(isinstance(layer, nn.RNNBase | nn.MultiheadAttention) for layer in layers):
+            return "it is tied to a recurrent or attention layer"
+        if any(parametrize.is_parametrized(m) for m in layers if isinstance(m, nn.Module)):
+            return "it is tied to a layer whose weights are parametrised"
+        return None if any(self.readers(group.name, channels)) else IS_OUTPUT
 
     def narrows(self, group: Group, name: str) -> bool:
         """Whether cutting the group takes outputs from that module, or from a layer inside it."""
@@ -84,7 +92,8 @@ class Graph:
         )
 
     def remove(self, name: str, channels: list[int]) -> None:
-        self._links(name, channels).prune()
+        with torch.no_grad():
+            self._links(name, channels).prune()
 
     def _links(self, name: str, channels: list[int]) -> Any:
         root = self.model.get_submodule(name)

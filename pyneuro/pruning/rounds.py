@@ -75,6 +75,7 @@ class PruningResult:
         return "\n".join([*lines, f"Pruning stopped because {self.stop_reason}.", outcome])
 
 
+@torch.inference_mode(False)
 def prune(
     model: nn.Module,
     train_loader: Any,
@@ -129,7 +130,7 @@ def prune(
         torch.random.fork_rng([]),
         progress_bar("Pruning", max_rounds, shown=verbose and is_first_process()) as report,
     ):
-        torch.default_generator.manual_seed(seed)  # of the loaders' orders
+        torch.default_generator.manual_seed(int(seed))  # of the loaders' orders
         job = _Job(model, train_loader, val_loader, loss, device, latency_threads, keep, dense)
         history = [job.record(0, job.score())]
         floor = history[0]["accuracy"] - max_accuracy_drop - 1e-12
@@ -221,8 +222,8 @@ class _Job:
         """False if there was nothing left to cut."""
         graph = Graph(self.model, self.example)
         for group in (groups := graph.groups()):
-            if graph.is_output(group):
-                self.left_whole[group.name] = "its channels are the network's output"
+            if obstacle := graph.obstacle(group):
+                self.left_whole[group.name] = obstacle
             elif any(graph.narrows(group, name) for name in self.keep):
                 self.left_whole[group.name] = "keep names it, or a layer tied to it"
             elif group.is_dense and not self.dense:
@@ -256,6 +257,8 @@ class _Job:
 
     def recover(self, plan: Plan) -> None:
         def loss(model: nn.Module, batch: Any, _: int) -> Tensor:
+            if model.training != (len(batch[0]) > 1):  # batch normalisation needs two examples
+                model.train(not model.training)
             return self._loss(model(batch[0]), batch[1])
 
         fit(self.model, lambda _: self.train_loader, loss, plan, device=self.device)

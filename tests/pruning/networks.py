@@ -62,6 +62,8 @@ FOLLOWED = {
     "grouped": lambda: through(conv(groups=2)),
     "group norm": lambda: through(nn.GroupNorm(4, 16)),
     "transposed": lambda: through(nn.ConvTranspose2d(16, 16, 2, 2)),
+    "response norm": lambda: through(nn.LocalResponseNorm(5, alpha=10)),
+    "shared": lambda: Around(lambda extra, x: extra.a(extra.a(x).relu()), a=conv()),
     "prelu": lambda: through(nn.PReLU(16)),
     "excitation": lambda: Around(
         lambda extra, x: x * extra.b(extra.a(x.mean((2, 3), True)).relu()).sigmoid(),
@@ -75,6 +77,7 @@ REFUSED = {
     "flip": (lambda: Around(lambda _, x: x.flip(1)), "first"),
     "slice": (lambda: Around(lambda extra, x: extra.a(x)[:, 4:20], a=conv(16, 32)), "extra.a"),
     "view": (lambda: Around(lambda _, x: x.view(-1, 16 * 36), 16 * 36), "first"),
+    "weight norm": (lambda: through(nn.utils.parametrizations.weight_norm(conv())), "first"),
     "softmax": (lambda: Around(lambda _, x: x.softmax(1)), "first"),
     "flattened concatenation": (
         lambda: Around(

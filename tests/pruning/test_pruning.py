@@ -180,11 +180,20 @@ def test_any_schedule_ends_with_no_layer_empty(shapes, kind, cut, round_to):
 
 def test_a_frozen_model_is_pruned_and_stays_frozen():
     model = plain().requires_grad_(False).train()
-    with torch.no_grad():
+    with torch.inference_mode():
         result = cut_only(model, recovery_epochs=1)
     assert result.model[0].out_channels == 24
     assert not any(w.requires_grad for w in [*model.parameters(), *result.model.parameters()])
     assert model.training
+
+
+def test_a_last_batch_of_one_example():
+    model = nn.Sequential(nn.Flatten(), nn.Linear(64, 16), nn.BatchNorm1d(16), nn.Linear(16, 10))
+    batches = [TRAIN[0], (IMAGES[:1], VALIDATION[0][1][:1])]
+    result = pruning.prune(
+        model, batches, batches, max_rounds=1, max_accuracy_drop=1, seed=np.int64(1)
+    )
+    assert result.model[1].out_features == 7
 
 
 def test_nothing_to_prune_says_why():
