@@ -10,6 +10,7 @@ import typer
 from pyneuro.cli.diagnose import diagnose
 from pyneuro.cli.export import export
 from pyneuro.cli.map import map_table
+from pyneuro.cli.modulation import app as modulation_app
 from pyneuro.cli.predict import evaluate, predict
 from pyneuro.cli.train import train
 
@@ -21,6 +22,7 @@ app = typer.Typer(
 for command in (train, evaluate, predict, export, diagnose):
     app.command()(command)
 app.command("map")(map_table)
+app.add_typer(modulation_app, name="modulation")
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
