@@ -243,13 +243,15 @@ ESTIMATOR_NAMES = [
     for name in pyneuro.__all__
     if isinstance(kind := getattr(pyneuro, name), type)
     and issubclass(kind, ClassifierMixin | RegressorMixin)
+    and kind is not pyneuro.HammingNetwork  # it takes bit patterns, not measurements
 ]
 
 
 @pytest.mark.parametrize("name", ESTIMATOR_NAMES)
 def test_every_estimator_can_be_the_model(run, shop, name):
     target, measure = ("spend", "r2") if name.endswith("Regressor") else ("buys", "accuracy")
-    report = json.loads(run(f"train shop.csv --target {target} --model {name} --out m --json"))
+    command = f"train shop.csv --target {target} --ignore joined --model {name} --out m --json"
+    report = json.loads(run(command))
     assert report["networks"][0]["estimator"] == name
     assert report["scores"]["model"][measure] > report["scores"]["baseline"][measure] + 0.1
     assert len(run("predict m shop.csv").splitlines()) == 401
