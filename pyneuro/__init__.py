@@ -112,7 +112,7 @@ _HOMES = {
     "set_num_threads": "_base.runtime",
 }
 # These need torch, so `import *` leaves them out.
-_ON_TORCH = ("modulation", "pruning")
+_ON_TORCH = ("dialogue", "modulation", "pruning")
 
 
 def __getattr__(name: str) -> Any:

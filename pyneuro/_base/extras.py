@@ -1,5 +1,6 @@
 """Importing an optional dependency."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -17,3 +18,15 @@ def import_extra(module: str, extra: str) -> Any:
             f"This needs {error.name}, from pyneuro's extra {extra!r}. In a clone of pyneuro, run: "
             f'pip install ".[{extra}]"'
         ) from None
+
+
+def lazy_torch_names(package: str, **homes: str) -> Callable[[str], Any]:
+    """A package's `__getattr__` for the names that need torch, which takes seconds to import."""
+
+    def find(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        import_module("pyneuro._torch")  # names the extra if torch is missing
+        return getattr(import_module(f"{package}.{homes[name]}"), name)
+
+    return find

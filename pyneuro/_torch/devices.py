@@ -2,6 +2,8 @@
 
 import atexit
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import torch
@@ -34,6 +36,17 @@ def moved(batch: Any, device: torch.device) -> Any:
     if isinstance(batch, list | tuple):
         return getattr(batch, "_make", type(batch))(moved(item, device) for item in batch)
     return batch
+
+
+@contextmanager
+def evaluating(model: torch.nn.Module) -> Iterator[torch.device]:
+    """Without dropout or gradients, for a while. Yields the model's device."""
+    was_training = model.training
+    try:
+        with torch.no_grad():
+            yield next(model.eval().parameters()).device
+    finally:
+        model.train(was_training)
 
 
 def join_processes(device: torch.device) -> tuple[int, int]:

@@ -69,6 +69,11 @@ def read_tensors(path: PathLike, *kinds: str) -> Iterator[tuple[dict[str, Tensor
         raise ValueError(f"{path} cannot be used as a {kind} here: {reason}") from error
 
 
+def require_finite(tensors: Mapping[str, Tensor]) -> None:
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise ValueError("some weights are not finite")
+
+
 def layer_sizes(model: nn.Module) -> dict[str, dict[str, Any]]:
     """The widths of every layer, which pruning may have changed from those of its class."""
     found = {

@@ -1,11 +1,11 @@
 """The training loop. It knows nothing of the task: the caller gives the batches and the loss."""
 
+import copy
 import itertools
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 
+from pyneuro._base.arguments import require_whole
 from pyneuro._base.files import PathLike
 from pyneuro._base.progress import progress_bar
 from pyneuro._torch.devices import Device, choose_device, join_processes, moved
@@ -39,8 +40,7 @@ class Plan:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.epochs, Integral) or self.epochs < 1:
-            raise ValueError(f"epochs must be a whole number from 1. Got {self.epochs!r}.")
+        require_whole("epochs", self.epochs, 1)
         if not 0 < self.learning_rate < math.inf:
             raise ValueError(f"learning_rate must be above 0. Got {self.learning_rate!r}.")
         if self.optimizer not in ("adamw", "muon", "sgd"):
@@ -59,6 +59,7 @@ def fit(
     plan: Plan,
     *,
     validate: Callable[[Any], Mapping[str, float]] | None = None,
+    keep_lowest: str | None = None,
     checkpoint: PathLike | None = None,
     identity: str = "",
     device: Device = None,
@@ -67,7 +68,8 @@ def fit(
     """Train `model` in place, and leave it on the device in evaluation mode.
 
     `batches(epoch)` has a length and yields that epoch's batches. `validate(model)` gives scores
-    that join each epoch's record, beside `epoch`, `loss` and the `cpu_seconds` so far.
+    that join each epoch's record, beside `epoch`, `loss` and the `cpu_seconds` so far. The model
+    ends with the last epoch's weights, or those with which the score `keep_lowest` was lowest.
 
     `checkpoint` is written after each epoch. A run that finds it goes on from there, to the weights
     of an unbroken run. `identity` describes the data, so that another run's checkpoint is refused.
@@ -80,8 +82,9 @@ def fit(
     optimizer = _optimizer(model, plan)
     run = asdict(plan) | {"data": identity, "processes": n_processes}
     history: History = []
+    best: dict[str, Tensor] = {}
     if checkpoint is not None and Path(checkpoint).exists():
-        history = _resume(checkpoint, model, optimizer, run)
+        history, best = _resume(checkpoint, model, optimizer, run)
     objective: nn.Module = _Objective(model, loss)
     if n_processes > 1:
         if _mean_over_processes(len(history), device) != len(history):
@@ -124,8 +127,12 @@ def fit(
             history.append(
                 {"epoch": epoch + 1, "loss": total / n_steps, **scores, "cpu_seconds": spent}
             )
+            if keep_lowest and scores[keep_lowest] <= min(at[keep_lowest] for at in history):
+                best = copy.deepcopy(model.state_dict())
             if checkpoint is not None and rank == 0:
-                _write_checkpoint(checkpoint, model, optimizer, run, history)
+                _write_checkpoint(checkpoint, model, best, optimizer, run, history)
+    if best:
+        model.load_state_dict(best)
     model.eval()
     return history
 
@@ -143,9 +150,12 @@ class _Objective(nn.Module):
 
 def _optimizer(model: nn.Module, plan: Plan) -> torch.optim.Optimizer:
     weights = [weight for weight in model.parameters() if weight.requires_grad]
-    groups: list[dict[str, Any]] = [  # biases and the scales of normalisation do not decay
-        {"params": [w for w in weights if w.ndim > 1], "weight_decay": plan.weight_decay},
-        {"params": [w for w in weights if w.ndim <= 1], "weight_decay": 0.0},
+    tables = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
+    # Biases, the scales of normalisation and embeddings are not maps between layers.
+    matrices = {id(w) for w in weights if w.ndim > 1} - tables
+    groups: list[dict[str, Any]] = [
+        {"params": [w for w in weights if id(w) in matrices], "weight_decay": plan.weight_decay},
+        {"params": [w for w in weights if id(w) not in matrices], "weight_decay": 0.0},
     ]
     if plan.optimizer == "sgd":
         return torch.optim.SGD(groups, plan.learning_rate, momentum=0.9)
@@ -189,11 +199,13 @@ def _mean_over_processes(value: float, device: torch.device) -> float:
 def _write_checkpoint(
     path: PathLike,
     model: nn.Module,
+    best: dict[str, Tensor],
     optimizer: torch.optim.Optimizer,
     run: dict[str, Any],
     history: History,
 ) -> None:
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
+    tensors |= {f"best/{name}": tensor for name, tensor in best.items()}
     for index, state in optimizer.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
     write_tensors(path, _CHECKPOINT, tensors, run=run, history=history)
@@ -201,7 +213,7 @@ def _write_checkpoint(
 
 def _resume(
     path: PathLike, model: nn.Module, optimizer: torch.optim.Optimizer, run: dict[str, Any]
-) -> History:
+) -> tuple[History, dict[str, Tensor]]:
     with read_tensors(path, _CHECKPOINT) as (tensors, header):
         for name, value in run.items():
             if (saved := header["run"][name]) != value:
@@ -214,10 +226,11 @@ def _resume(
             owner, _, name = key.partition("/")
             owners.setdefault(owner, {})[name] = tensor
         model.load_state_dict(owners.pop("model"))
+        best = owners.pop("best", {})
         state = {int(index): moments for index, moments in owners.items()}
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         for weight, moments in optimizer.state.items():
             for name, moment in moments.items():
                 if moment.ndim:  # the fused update takes a moment to lie as its weight does
                     moments[name] = torch.empty_like(weight).copy_(moment)
-        return list(header["history"])
+        return list(header["history"]), best

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import typer
 
 from pyneuro.cli.diagnose import diagnose
+from pyneuro.cli.dialogue import app as dialogue_app
 from pyneuro.cli.export import export
 from pyneuro.cli.map import map_table
 from pyneuro.cli.modulation import app as modulation_app
@@ -23,6 +24,7 @@ for command in (train, evaluate, predict, export, diagnose):
     app.command()(command)
 app.command("map")(map_table)
 app.add_typer(modulation_app, name="modulation")
+app.add_typer(dialogue_app, name="dialogue")
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

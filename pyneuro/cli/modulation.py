@@ -2,8 +2,6 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +10,7 @@ import typer
 
 import pyneuro
 from pyneuro.cli import options
+from pyneuro.cli.outputs import check_outputs, figure
 
 app = typer.Typer(help="Recognise the modulation of radio signals.")
 
@@ -22,9 +21,6 @@ OptionalData = Annotated[
     Path | None, typer.Argument(metavar="[DATA]", help=f"{_FILE} By default fresh ones are made.")
 ]
 Model = Annotated[Path | None, typer.Option(help="A saved network. By default the shipped one.")]
-Out = Annotated[Path, typer.Option(help="The file to write.")]
-Plot = Annotated[Path | None, typer.Option(help="Also draw a figure: .png, .svg or .pdf.")]
-Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, ... By default CUDA if any.")]
 Modulations = Annotated[str | None, typer.Option(help="Names with commas. By default all.")]
 Snr = Annotated[str | None, typer.Option(help="In dB: 10, or 0:20. By default the channel's.")]
 MaxFrames = Annotated[int | None, typer.Option(min=1, help="Read only so many frames of DATA.")]
@@ -60,7 +56,7 @@ def generate(
 
 @app.command()
 def train(
-    out: Out,
+    out: options.Out,
     data: OptionalData = None,
     network: Annotated[
         str, typer.Option(help="syncnet, resnet1d, alexnet, googlenet, resnet34 or resnet50.")
@@ -77,18 +73,16 @@ def train(
     ] = None,
     modulations: Modulations = None,
     max_frames: MaxFrames = None,
-    checkpoint: Annotated[
-        Path | None, typer.Option(help="Written after each epoch. If it exists, go on from it.")
-    ] = None,
-    plot: Plot = None,
+    checkpoint: options.Checkpoint = None,
+    plot: options.Plot = None,
     seed: options.Seed = 0,
-    device: Device = None,
+    device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Train a network and save it."""
     from pyneuro._torch.devices import is_first_process
 
-    _check_outputs([data], out=out, checkpoint=checkpoint, plot=plot)
+    check_outputs([data], out=out, checkpoint=checkpoint, plot=plot)
     model = pyneuro.modulation.train(
         _read(data, max_frames),
         network=network,
@@ -108,7 +102,7 @@ def train(
         return
     pyneuro.modulation.save(model, out)
     if plot:
-        with _figure(plot, 1) as [ax]:
+        with figure(plot) as [ax]:
             pyneuro.plots.epoch_curves(model.history, ax=ax)
     n_weights, last = sum(weight.numel() for weight in model.parameters()), model.history[-1]
     if as_json:
@@ -122,7 +116,7 @@ def train(
 def prune(
     model: options.ModelFile,
     data: Annotated[Path, typer.Argument(metavar="DATA", help=_FILE)],
-    out: Out,
+    out: options.Out,
     schedule: Annotated[Schedule, typer.Option(case_sensitive=False)] = Schedule.adaptive,
     max_accuracy_drop: Annotated[float, typer.Option(help="0.02 is two points.")] = 0.01,
     paper: Annotated[
@@ -135,9 +129,9 @@ def prune(
     batch_size: BatchSize = 64,
     max_frames: MaxFrames = None,
     onnx: Annotated[Path | None, typer.Option(help="Also write an ONNX graph.")] = None,
-    plot: Plot = None,
+    plot: options.Plot = None,
     seed: options.Seed = 0,
-    device: Device = None,
+    device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Make a network faster by removing channels. A part of DATA is held out to judge it."""
@@ -145,7 +139,7 @@ def prune(
     from pyneuro.modulation.training import held_out
 
     modulation, pruning = pyneuro.modulation, pyneuro.pruning
-    _check_outputs([model, data], out=out, onnx=onnx, plot=plot)
+    check_outputs([model, data], out=out, onnx=onnx, plot=plot)
     network = modulation.load(model, device=device)
     kept, held = held_out(_read(data, max_frames), seed)
     validation = modulation.FrameLoader(held, network.classes, batch_size)
@@ -172,7 +166,7 @@ def prune(
     if onnx:
         pruning.export_onnx(result.model, example, onnx)
     if plot:
-        with _figure(plot, 1) as [ax]:
+        with figure(plot) as [ax]:
             pyneuro.plots.pruning_history(result, ax=ax)
     record = {name: value for name, value in vars(result).items() if name != "model"}
     print(json.dumps(record | {"file": str(out)}) if as_json else f"{result}\nSaved {out}.")
@@ -188,14 +182,14 @@ def evaluate(
     channel: Annotated[str | None, typer.Option(help=f"Without DATA: {_CHANNELS}.")] = None,
     snr: Snr = None,
     max_frames: MaxFrames = None,
-    plot: Plot = None,
+    plot: options.Plot = None,
     seed: options.Seed = 1,
-    device: Device = None,
+    device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Give a network's accuracy against SNR, and its confusion matrix."""
     modulation = pyneuro.modulation
-    _check_outputs([model, data], plot=plot)
+    check_outputs([model, data], plot=plot)
     if data and (per_class or channel or snr):
         raise ValueError("--per-class, --channel and --snr describe fresh frames, not DATA.")
     network = modulation.load(model, device=device)
@@ -209,7 +203,7 @@ def evaluate(
     )
     result = modulation.evaluate(network, frames)
     if plot:
-        with _figure(plot, 2 if result.by_snr else 1) as axes:
+        with figure(plot, 2 if result.by_snr else 1) as axes:
             pyneuro.plots.modulation_confusion(result, ax=axes[-1])
             if result.by_snr:
                 pyneuro.plots.accuracy_against_snr(result, ax=axes[0])
@@ -228,7 +222,7 @@ def classify(
         str | None,
         typer.Option(help="Of raw I/Q, if the suffix does not say: cf32, cs16, cs8, cu8, ..."),
     ] = None,
-    device: Device = None,
+    device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the bursts of a recording, and name each one's modulation."""
@@ -268,28 +262,3 @@ def _read_snr(text: str | None) -> Any:
         raise ValueError(
             f"--snr takes a number, or a range such as -10:20. Got {text!r}."
         ) from None
-
-
-def _check_outputs(inputs: list[Path | None], **outputs: Path | None) -> None:
-    from pyneuro._base.extras import import_extra
-
-    for name, path in outputs.items():
-        if path:
-            others = [other for key, other in outputs.items() if key != name]
-            options.check_output(f"--{name}", path, *inputs, *others)
-    if plot := outputs.get("plot"):
-        import_extra("matplotlib", "plot")
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise ValueError(f"--plot {plot} must end in .png, .svg or .pdf.")
-
-
-@contextmanager
-def _figure(path: Path, n_axes: int) -> Iterator[Any]:
-    from matplotlib.figure import Figure
-
-    from pyneuro._base.files import atomic_file
-
-    figure = Figure((6.5 * n_axes, 4.5 + n_axes / 2), layout="constrained")
-    yield figure.subplots(1, n_axes, squeeze=False)[0]
-    with atomic_file(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower())

@@ -18,6 +18,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")
 ]
+Out = Annotated[Path, typer.Option(help="The file to write.")]
+Plot = Annotated[Path | None, typer.Option(help="Also draw a figure: .png, .svg or .pdf.")]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, ... By default CUDA if any.")]
+Checkpoint = Annotated[
+    Path | None, typer.Option(help="Written after each epoch. If it exists, go on from it.")
+]
 Columns = list[str] | None
 Types = Annotated[
     list[str] | None,

@@ -1,8 +1,8 @@
 """Recognising radio modulations. The networks and the file formats need the extra `torch`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from pyneuro._base.extras import lazy_torch_names
 from pyneuro.modulation.alphabets import MODULATIONS
 from pyneuro.modulation.channels import CHANNELS, Channel
 from pyneuro.modulation.evaluation import Evaluation, evaluate
@@ -41,25 +41,18 @@ __all__ = [
     "write_frames",
 ]
 
-# These import torch, which takes seconds and which the generator does without.
-_ON_TORCH = {
-    "NETWORKS": "networks",
-    "Burst": "classification",
-    "FrameLoader": "batches",
-    "Recognizer": "networks",
-    "build": "training",
-    "classify": "classification",
-    "load": "saving",
-    "save": "saving",
-    "train": "training",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _ON_TORCH:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    import_module("pyneuro._torch")  # names the extra if torch is missing
-    return getattr(import_module(f"{__name__}.{_ON_TORCH[name]}"), name)
+__getattr__ = lazy_torch_names(
+    __name__,
+    NETWORKS="networks",
+    Burst="classification",
+    FrameLoader="batches",
+    Recognizer="networks",
+    build="training",
+    classify="classification",
+    load="saving",
+    save="saving",
+    train="training",
+)
 
 
 def __dir__() -> list[str]:

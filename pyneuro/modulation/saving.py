@@ -4,7 +4,7 @@ from importlib import resources
 
 from pyneuro._base.files import PathLike
 from pyneuro._torch.devices import Device, choose_device
-from pyneuro._torch.files import adopt, layer_sizes, read_tensors, write_tensors
+from pyneuro._torch.files import adopt, layer_sizes, read_tensors, require_finite, write_tensors
 from pyneuro.modulation.networks import Recognizer
 from pyneuro.modulation.networks.recognizer import MIN_LENGTH
 from pyneuro.modulation.training import build
@@ -38,8 +38,7 @@ def load(path: PathLike | None = None, *, device: Device = None) -> Recognizer:
         model = build(header["network"], map(str, header["classes"]), width=header["width"])
         model.length, model.history = int(header["length"]), header["history"]
         adopt(model, tensors, header["sizes"])
-        if not all(tensor.isfinite().all() for tensor in tensors.values()):
-            raise ValueError("some weights are not finite")
+        require_finite(tensors)
         if model.scores([[1j] * min(model.length, MIN_LENGTH)]).shape != (1, len(model.classes)):
             raise ValueError("its outputs do not match its classes")
     return model.to(choose_device(device)).eval()

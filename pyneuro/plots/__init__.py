@@ -1,5 +1,6 @@
 """Plots, with the extra `plot`. Each draws on `ax`, or on new axes, and returns them."""
 
+from pyneuro.plots.dialogue import reply_scores
 from pyneuro.plots.map_sheet import write_map
 from pyneuro.plots.maps import component_plane, component_planes, hits, u_matrix, unit_labels
 from pyneuro.plots.modulation import accuracy_against_snr, epoch_curves, modulation_confusion
@@ -22,6 +23,7 @@ __all__ = [
     "modulation_confusion",
     "predicted_against_actual",
     "pruning_history",
+    "reply_scores",
     "u_matrix",
     "unit_labels",
     "write_map",

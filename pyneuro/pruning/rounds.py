@@ -5,13 +5,13 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
 from types import MappingProxyType
 from typing import Any, Literal
 
 import torch
 from torch import Tensor, distributed, nn
 
+from pyneuro._base.arguments import require_whole
 from pyneuro._base.progress import progress_bar
 from pyneuro._torch.classification import Criterion, accuracy
 from pyneuro._torch.devices import Device, choose_device, is_first_process, join_processes, moved
@@ -117,8 +117,7 @@ def prune(
         ("recovery_epochs", recovery_epochs or 0, 0),
         ("second_try", second_try, 0),
     ):
-        if not isinstance(value, Integral) or value < least:
-            raise ValueError(f"{name} must be a whole number from {least}. Got {value!r}.")
+        require_whole(name, value, least)
     threshold = max_accuracy_drop / 2 if threshold is None else threshold
     cuts = Schedule(schedule, cut, threshold, shrink, round_to)
     device = choose_device(device)

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 
 from torch import Tensor
 
+from pyneuro._base.arguments import require_whole
 from pyneuro.pruning.cutting import Cuts
 from pyneuro.pruning.groups import Group
 
@@ -29,8 +30,7 @@ class Schedule:
             raise ValueError(f"cut must be a share below 1, or a whole number from 1. Got {cut!r}.")
         if not (0 <= threshold <= 1 and 0 < shrink <= 1):
             raise ValueError("threshold must be from 0 to 1, and shrink above 0 and at most 1.")
-        if not isinstance(self.round_to, Integral) or self.round_to < 1:
-            raise ValueError(f"round_to must be a whole number from 1. Got {round_to!r}.")
+        require_whole("round_to", self.round_to, 1)
         self._first_widths: dict[str, int] = {}
         self._kept: float = 1.0  # the share of its first width that each layer aims at
         self._reference: float | None = None

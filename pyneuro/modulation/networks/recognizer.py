@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from pyneuro._base.types import Array
+from pyneuro._torch.devices import evaluating
 from pyneuro.modulation.frames import as_complex
 
 MIN_LENGTH = 64
@@ -45,14 +46,10 @@ class Recognizer(nn.Module):
     def scores(self, iq: Any) -> Tensor:
         """The logits of any number of frames, on the CPU."""
         frames, weight = as_complex(iq), next(self.parameters())
-        step, was_training = max(_BATCH_SAMPLES // frames.shape[1], 1), self.training
-        self.eval()
-        try:
-            with torch.no_grad():
-                parts = (frames[start : start + step] for start in range(0, len(frames), step))
-                return torch.cat([self(as_tensor(part).to(weight)).cpu() for part in parts])
-        finally:
-            self.train(was_training)
+        step = max(_BATCH_SAMPLES // frames.shape[1], 1)
+        with evaluating(self):
+            parts = (frames[start : start + step] for start in range(0, len(frames), step))
+            return torch.cat([self(as_tensor(part).to(weight)).cpu() for part in parts])
 
     def predict_proba(self, iq: Any) -> Array:
         """The probability of each of `classes`, for each frame."""
