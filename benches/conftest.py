@@ -36,15 +36,19 @@ def _same_threads():
 
 @pytest.fixture
 def race(benchmark, request):
-    """race(ours, {peer: (job, target ratio or None)}): the medians of alternating runs."""
+    """race(ours, {peer: (job, target ratio or None)}): the medians of alternating runs.
 
-    def run(ours, peers, rounds=5):
+    With `self_timed`, each peer's job returns its own seconds.
+    """
+
+    def run(ours, peers, rounds=5, *, self_timed=False):
         jobs = {"pyneuro": ours} | {name: job for name, (job, _) in peers.items()}
-        calls = {name: _calls_to_fill(job, 0.1) for name, job in jobs.items()}
+        timed = ["pyneuro"] if self_timed else jobs
+        calls = {name: _calls_to_fill(jobs[name], 0.1) for name in timed}
         times = {name: [] for name in jobs}
         for _ in range(rounds):
             for name, job in jobs.items():
-                times[name].append(_seconds(job, calls[name]))
+                times[name].append(_seconds(job, calls[name]) if name in calls else job())
         median = {name: statistics.median(values) for name, values in times.items()}
         for name, (_, target) in peers.items():
             ratio = median[name] / median["pyneuro"]

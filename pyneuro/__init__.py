@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from pyneuro import distributed, faults, linalg, plots, swarm, tables, text
+    from pyneuro import distributed, faults, linalg, plots, spiking, swarm, tables, text
     from pyneuro._base.model_file import load, save
     from pyneuro._base.runtime import build_info, get_cmake_dir, set_num_threads
     from pyneuro._base.scaling import Scaling
@@ -71,6 +71,7 @@ __all__ = [
     "read_table",
     "save",
     "set_num_threads",
+    "spiking",
     "swarm",
     "tables",
     "text",

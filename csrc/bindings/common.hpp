@@ -20,18 +20,6 @@ namespace pyneuro {
 namespace py = pybind11;
 using namespace py::literals;
 
-void bind_runtime(py::module_& module);
-void bind_tables(py::module_& module);
-void bind_predictor(py::module_& module);
-void bind_linalg(py::module_& module);
-void bind_nets(py::module_& module);
-void bind_distributed(py::module_ module);
-void bind_encoding(py::module_ module);
-void bind_bayes(py::module_ module);
-void bind_maps(py::module_ module);
-void bind_memories(py::module_ module);
-void bind_swarm(py::module_ module);
-
 // Arguments of this type are marked noconvert, so a wrong type is an error and never a hidden copy.
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;

@@ -209,6 +209,23 @@ PYNEURO_INLINE V abs(V x) {
   return (V)((Mask<V>)x & ~(Mask<V>)constant<V>(-0.0));
 }
 
+// Bit l is set if lane l of the comparison holds.
+template <class M>
+PYNEURO_INLINE std::uint64_t lane_bits(M mask) {
+#if defined(PYNEURO_X86) && PYNEURO_VECTOR_BYTES == 64
+  if constexpr (kSingle<M>) return _mm512_movepi32_mask((__m512i)mask);
+  else return _mm512_movepi64_mask((__m512i)mask);
+#elif defined(PYNEURO_X86)
+  if constexpr (kSingle<M>) return PYNEURO_X86(movemask_ps)((Vec<float>)mask);
+  else return PYNEURO_X86(movemask_pd)((Vec<double>)mask);
+#else
+  std::uint64_t bits = 0;
+  PYNEURO_UNROLL
+  for (int l = 0; l < kLanes<Element<M>>; ++l) bits |= std::uint64_t{mask[l] != 0} << l;
+  return bits;
+#endif
+}
+
 // The low (Half = 0) or high half of the lanes of v, as doubles.
 template <int Half>
 PYNEURO_INLINE Vec<double> widen(Vec<float> v) {

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from . import bayes as bayes
 from . import maps as maps
 from . import memories as memories
+from . import spiking as spiking
 from . import swarm as swarm
 
 _Array: TypeAlias = NDArray[Any]

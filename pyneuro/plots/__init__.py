@@ -7,6 +7,7 @@ from pyneuro.plots.modulation import accuracy_against_snr, epoch_curves, modulat
 from pyneuro.plots.outcomes import favours, importance, lift, predicted_against_actual
 from pyneuro.plots.pruning import pruning_history
 from pyneuro.plots.report import write_report
+from pyneuro.plots.spiking import firing_rate, link_traffic, raster
 from pyneuro.plots.training import hidden_sizes, learning_curves
 
 __all__ = [
@@ -15,14 +16,17 @@ __all__ = [
     "component_planes",
     "epoch_curves",
     "favours",
+    "firing_rate",
     "hidden_sizes",
     "hits",
     "importance",
     "learning_curves",
     "lift",
+    "link_traffic",
     "modulation_confusion",
     "predicted_against_actual",
     "pruning_history",
+    "raster",
     "reply_scores",
     "u_matrix",
     "unit_labels",

@@ -30,23 +30,6 @@ PYNEURO_INLINE void add_pair_products(Words& sum, Words a, Words b) {
 PYNEURO_INLINE Words lesser(Words a, Words b) { return a < b ? a : b; }
 PYNEURO_INLINE Words greater(Words a, Words b) { return a > b ? a : b; }
 
-// Bit l is set if lane l of the comparison holds.
-template <class M>
-PYNEURO_INLINE std::uint64_t lane_bits(M mask) {
-#if defined(PYNEURO_X86) && PYNEURO_VECTOR_BYTES == 64
-  if constexpr (kSingle<M>) return _mm512_movepi32_mask((__m512i)mask);
-  else return _mm512_movepi64_mask((__m512i)mask);
-#elif defined(PYNEURO_X86)
-  if constexpr (kSingle<M>) return PYNEURO_X86(movemask_ps)((Vec<float>)mask);
-  else return PYNEURO_X86(movemask_pd)((Vec<double>)mask);
-#else
-  std::uint64_t bits = 0;
-  PYNEURO_UNROLL
-  for (int l = 0; l < kLanes<Element<M>>; ++l) bits |= std::uint64_t{mask[l] != 0} << l;
-  return bits;
-#endif
-}
-
 // Swaps each lane with the one `Apart` from it.
 template <int Apart, class V, int... Lane>
 PYNEURO_INLINE V exchange(V v) {

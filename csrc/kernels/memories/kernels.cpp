@@ -1,6 +1,6 @@
 // Compiled once per instruction set, which PYNEURO_LEVEL names. It exports one symbol.
-#include "kernels/maps/lanes.hpp"
 #include "kernels/memories/api.hpp"
+#include "kernels/vector.hpp"
 
 namespace pyneuro {
 namespace {

@@ -1,7 +1,7 @@
 // Rows of a block against the centres of clusters.
 #pragma once
 
-#include "kernels/swarm/draws.hpp"
+#include "kernels/swarm/normals.hpp"
 
 namespace pyneuro {
 namespace {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/swarm/api.hpp"
-#include "kernels/swarm/draws.hpp"
+#include "kernels/swarm/normals.hpp"
 
 namespace pyneuro {
 namespace {
