@@ -8,6 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from pyneuro import AutoMLPClassifier, AutoMLPRegressor
 from pyneuro._base.steps import Dense, Features, Scale, Sum, compile_steps
 from pyneuro.nets._problem import Problem
+from pyneuro.nets.auto import screening
 from pyneuro.nets.auto.folds import make_folds
 from tests.support import table_for
 
@@ -133,3 +134,27 @@ def test_a_time_limit_cuts_training_short_and_says_so():
     assert model.stop_reason_ == "time_limit"
     assert "time limit" in model.summary()
     assert np.isfinite(model.predict_proba(X[:100])).all()
+
+
+def test_a_few_columns_are_found_among_many_of_noise():
+    X = np.random.default_rng(0).standard_normal((1400, 300))
+    y = X[:, 7] - X[:, 100] + 2 * np.cos(2 * X[:, 250])
+    model = AutoMLPRegressor(cv=2, random_state=0).fit(X[:400], y[:400])
+    assert model.score(X[400:], y[400:]) > 0.9
+    assert sum(c["share"] for c in model.choices_ if "screened" in c["recipe"]) > 0.9
+
+
+def test_screening_does_not_flatter_the_folds():
+    rng = np.random.default_rng(0)
+    model = AutoMLPClassifier(random_state=0).fit(rng.random((80, 500)), np.arange(80) % 2)
+    assert "screened plain" in model.summary()
+    assert model.validation_loss_ > 0.64  # of at best log 2, and less what the blend fits by chance
+
+
+def test_screening_has_the_right_level_and_sees_rare_values():
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((500, 2000)), rng.standard_normal((500, 1))
+    assert 0.01 < np.mean(screening._chances(X, y) < 0.05) < 0.06
+    X[:, 3], X[:, 4], X[:, 5] = y[:, 0] > 1.8, y[:, 0] > -1.8, 1
+    y[::9] = np.nan
+    assert np.flatnonzero(screening.telling_inputs(X[:, :20], y)).tolist() == [3, 4]

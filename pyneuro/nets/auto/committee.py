@@ -16,7 +16,7 @@ from pyneuro._base.progress import progress_bar
 from pyneuro._base.randomness import RandomState
 from pyneuro._base.scaling import Scaling
 from pyneuro._base.steps import Scale, Step, Sum, Unscale, compile_steps
-from pyneuro._base.types import Data, Floats, Indices
+from pyneuro._base.types import Array, Data, Floats, Indices
 from pyneuro.nets import _problem, _scaling
 from pyneuro.nets._problem import Problem
 from pyneuro.nets.auto import intervals, stacking
@@ -24,9 +24,11 @@ from pyneuro.nets.auto.features import count_graded, outlier_proof
 from pyneuro.nets.auto.folds import Fold, make_folds
 from pyneuro.nets.auto.members import Job, Member, Workshop
 from pyneuro.nets.auto.recipes import Recipe, recipes_for
+from pyneuro.nets.auto.screening import telling_inputs
 
 _SAMPLE_CELLS = 2_000_000  # from which scaling and features are worked out
 _NARROW = 200  # columns; a sparse table with no more is treated as dense
+_SCREENED_FROM, _SCREENED_SHARE = 10, 0.5  # inputs; and the most of them that may be telling
 # The committee learns from more rows than a fold did, and averages more networks. So of the error
 # that is not noise, it makes this share less.
 _COMMITTEE_GAIN = 0.12
@@ -122,6 +124,12 @@ class Committee(Model):
             problem, self.cv, groups, self._seed_, classifies=loss != "squared_error"
         )
         recipes = self._recipes(problem, max(int(live.sum()), 1), sample)
+        telling = None
+        if sample is not None and live.sum() >= _SCREENED_FROM:
+            telling = live & self._telling(problem, problem.row_numbers)
+            if 0 < telling.sum() <= _SCREENED_SHARE * live.sum():
+                narrow = self._recipes(problem, int(telling.sum()), sample[:, telling])
+                recipes += [replace(r, name=f"screened {r.name}", screened=True) for r in narrow]
         total, done = len(recipes) * len(folds) + _seats(problem.n_rows), iter(range(1, 2**62))
 
         def advance() -> None:
@@ -130,7 +138,7 @@ class Committee(Model):
 
         workshop = Workshop(self.scaling_, sample, live, self._seed_, deadline, advance)
         trial = self._try_recipes(workshop, problem, recipes, folds, prior)
-        self._seat_members(workshop, problem, trial, prior)
+        self._seat_members(workshop, problem, trial, prior, telling)
         self._finish(workshop, problem, trial, groups is None and isinstance(self.cv, int | None))
         if report:
             report(total, total=total)
@@ -142,13 +150,24 @@ class Committee(Model):
         live = _scaling.scale_inputs(self, problem, None if wide_sparse else "standard")
         if wide_sparse:
             return live, None
-        rows = problem.row_numbers
+        _, sample = self._sample(problem, problem.row_numbers)
+        self.scaling_: Any = outlier_proof(self.scaling_, sample)
+        return live, self.scaling_.transform(sample)
+
+    def _sample(self, problem: Problem, rows: Indices) -> tuple[Indices, Floats]:
+        X = problem.X
         most = int(np.clip(_SAMPLE_CELLS // X.shape[1], 1000, 20_000))
         if len(rows) > most:
             rows = np.random.default_rng(self._seed_).choice(rows, most, replace=False)
-        sample = (X[rows].toarray() if sparse.issparse(X) else X[rows]).astype(np.float64)
-        self.scaling_: Any = outlier_proof(self.scaling_, sample)
-        return live, self.scaling_.transform(sample)
+        return rows, (X[rows].toarray() if sparse.issparse(X) else X[rows]).astype(np.float64)
+
+    def _telling(self, problem: Problem, rows: Indices) -> Array:
+        rows, sample = self._sample(problem, rows)
+        return telling_inputs(sample, problem.targets(self, rows))
+
+    def _job(self, recipe: Recipe, problem: Problem, prior: Floats, telling: Array | None) -> Job:
+        scaling, inputs = self._target_scaling(recipe, prior), telling if recipe.screened else None
+        return Job(recipe, problem, self._loss(problem), scaling, inputs=inputs)
 
     def _try_recipes(
         self,
@@ -158,13 +177,12 @@ class Committee(Model):
         folds: list[Fold],
         prior: Floats,
     ) -> Trial:
-        loss = self._loss(problem)
+        # Each fold screens its own rows, or inputs that fit the others by chance would flatter it.
+        masks = [self._telling(problem, k) if recipes[-1].screened else None for k, _ in folds]
         jobs = [
-            Job(
-                recipe, replace(problem, rows=kept), loss, self._target_scaling(recipe, prior), held
-            )
+            replace(self._job(recipe, replace(problem, rows=kept), prior, mask), held_out=held)
             for recipe in recipes
-            for kept, held in folds
+            for (kept, held), mask in zip(folds, masks, strict=True)
         ]
         outcomes = workshop.run(jobs, 0.35)
         sums, heads = {}, self._heads(problem)
@@ -196,7 +214,12 @@ class Committee(Model):
         )
 
     def _seat_members(
-        self, workshop: Workshop, problem: Problem, trial: Trial, prior: Floats
+        self,
+        workshop: Workshop,
+        problem: Problem,
+        trial: Trial,
+        prior: Floats,
+        telling: Array | None,
     ) -> None:
         """Train the committee on all rows, with seats in proportion to the recipes' shares."""
         seats = (trial.shares > 0).astype(int)
@@ -205,11 +228,8 @@ class Committee(Model):
             wanted = min(wanted, _core.num_threads())
         while seats.sum() < wanted:
             seats[np.argmax(trial.shares**2 / np.maximum(seats * (seats + 1), 1))] += 1
-        loss, seated = self._loss(problem), np.repeat(np.arange(len(seats)), seats)
-        jobs = [
-            Job(trial.recipes[i], problem, loss, self._target_scaling(trial.recipes[i], prior))
-            for i in seated
-        ]
+        seated = np.repeat(np.arange(len(seats)), seats)
+        jobs = [self._job(trial.recipes[i], problem, prior, telling) for i in seated]
         outcomes = workshop.run(jobs, 0.9)
         members = [(i, o.member) for i, o in zip(seated, outcomes, strict=True) if o.member]
         if not members:
@@ -278,7 +298,9 @@ class Committee(Model):
             figures = f"{c['validation_loss']:.4g}", f"{c['share']:.0%}", c["members"]
             rows.append((c["recipe"], c["solver"], units, c["steps_per_input"], *figures))
         rows.append(("together", "", "", "", f"{self.validation_loss_:.4g}", "", ""))
-        lines = ["{:<14}{:<8}{:<15}{:>5}{:>11}{:>7}{:>9}".format(*row).rstrip() for row in rows]
+        form = "{:<{width}}{:<8}{:<15}{:>5}{:>11}{:>7}{:>9}"
+        width = max(len(row[0]) for row in rows) + 2
+        lines = [form.format(*row, width=width).rstrip() for row in rows]
         if self.stop_reason_ == "time_limit":
             lines.append("The time limit shortened training.")
         return "\n".join(lines)

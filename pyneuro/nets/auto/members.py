@@ -53,6 +53,7 @@ class Job:
     loss: str
     target_scaling: Scaling | None = None
     held_out: Indices | None = None  # rows to predict
+    inputs: Array | None = None  # a mask of those that it sees, if not all
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,11 @@ class Workshop:
         self._scaling, self._live, self._deadline, self._advance = scaling, live, deadline, advance
         self._ordered = None if sample is None else np.sort(sample, axis=0)
         self._seeds = np.random.default_rng(seed)
-        self._features: dict[tuple[float, int, float], Features] = {}
+        self._features: dict[tuple[float, int, float, bytes], Features] = {}
 
     def run(self, jobs: list[Job], time_share: float) -> list[Outcome]:
         """Do the jobs within that share of the time that is left."""
-        features = [self._features_for(job.recipe) for job in jobs]
+        features = [self._features_for(job) for job in jobs]
         seeds = self._seeds.integers(2**63, size=len(jobs)).tolist()
         end = time.monotonic() + time_share * (self._deadline - time.monotonic())
         outcomes: dict[int, Outcome] = {}
@@ -103,12 +104,13 @@ class Workshop:
         found = compile_steps(X.shape[1], steps).run(native_table(X), False, False)
         return np.full((len(rows), problem.n_outputs), np.nan) if found is None else found
 
-    def _features_for(self, recipe: Recipe) -> Features | None:
+    def _features_for(self, job: Job) -> Features | None:
         if self._ordered is None:
             return None
-        key = (recipe.clip, recipe.n_steps, recipe.step_gain)
-        if key not in self._features:
-            self._features[key] = make_features(self._ordered, self._live, *key)
+        seen = self._live if job.inputs is None else self._live & job.inputs
+        settings = job.recipe.clip, job.recipe.n_steps, job.recipe.step_gain
+        if (key := (*settings, seen.tobytes())) not in self._features:
+            self._features[key] = make_features(self._ordered, seen, *settings)
         return self._features[key]
 
     def _train(self, job: Job, features: Features | None, seed: int, seconds: float) -> Outcome:

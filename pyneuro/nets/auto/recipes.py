@@ -30,6 +30,7 @@ class Recipe:
     dropout: float = 0.0
     batch_size: int | None = None  # None follows the rows of each run
     smoothing: float = 0.0  # the share of each label that is spread over the classes
+    screened: bool = False  # whether it sees only the inputs that bear on its training rows
 
     def options(self, n_rows: int) -> dict[str, Any]:
         """For the core. Runs have a fixed length, so that they need no validation rows."""
