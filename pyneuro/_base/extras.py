@@ -26,7 +26,6 @@ def lazy_torch_names(package: str, **homes: str) -> Callable[[str], Any]:
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        import_module("pyneuro._torch")  # names the extra if torch is missing
-        return getattr(import_module(f"{package}.{homes[name]}"), name)
+        return getattr(import_extra(f"{package}.{homes[name]}", "torch"), name)
 
     return find

@@ -68,6 +68,7 @@ class Frames:
         return len(self.iq)
 
     def take(self, rows: Any) -> "Frames":
+        """Those frames only."""
         snr_db = None if self.snr_db is None else self.snr_db[rows]
         return Frames(self.iq[rows], self.labels[rows], self.classes, snr_db)
 

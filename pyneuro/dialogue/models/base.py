@@ -84,9 +84,11 @@ class ReplyModel(nn.Module):
     def terms(
         self, context: Tensor, reply: Tensor, stage: Stage, generator: torch.Generator | None = None
     ) -> Terms:
+        """The parts of the loss for replies (n, tokens) to those contexts."""
         return Terms(self._nll(reply, self.start(context), stage))
 
     def logits(self, features: Tensor) -> Tensor:
+        """A score for each token of the vocabulary."""
         return functional.linear(self.final_norm(features), self.embedding.weight, self.word_bias)
 
     def _embed(self, tokens: Tensor) -> Tensor:

@@ -41,6 +41,7 @@ class Recognizer(nn.Module):
             raise ValueError("A network needs at least two classes to tell apart.")
 
     def scaled(self, channels: int) -> int:
+        """A layer's usual width, times `width`, as a multiple of 4."""
         return 4 * math.ceil(channels * self.width / 4)
 
     def scores(self, iq: Any) -> Tensor:
