@@ -9,6 +9,7 @@ endif()
 
 option(PYNEURO_WERROR "Treat warnings as errors" OFF)
 option(PYNEURO_EMULATE_512 "Add 64-byte kernels that run on any AVX2 CPU, for tests" OFF)
+set(PYNEURO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   message(FATAL_ERROR "pyneuro needs GCC 12 or Clang 14 or later. On Windows use clang-cl or MinGW.")
@@ -33,6 +34,13 @@ if(PYNEURO_WERROR)
   add_compile_options(-Werror)
 endif()
 
+set(kernel_optimization -O2)  # the kernels are unrolled by hand; -O3 only makes them larger
+if(PYNEURO_SANITIZE)
+  set(kernel_optimization -Og)
+  add_compile_options(-Og -g1 -fsanitize=${PYNEURO_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${PYNEURO_SANITIZE})
+endif()
+
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/csrc/(bindings|capi|kernels)/")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS csrc/kernels/*.cpp)
@@ -45,8 +53,9 @@ function(add_kernels level bytes)
   add_library(kernels_${level} OBJECT ${kernel_sources})
   target_compile_definitions(kernels_${level} PRIVATE
     PYNEURO_LEVEL=${level} PYNEURO_VECTOR_BYTES=${bytes})
-  # The kernels are unrolled by hand; -O3 only makes them larger. Their vectors cross no ABI.
-  target_compile_options(kernels_${level} PRIVATE -Wno-psabi $<$<CONFIG:Release>:-O2> ${ARGN})
+  # Their vectors cross no ABI.
+  target_compile_options(kernels_${level} PRIVATE
+    -Wno-psabi $<$<CONFIG:Release>:${kernel_optimization}> ${ARGN})
   target_sources(pyneuro_core PRIVATE $<TARGET_OBJECTS:kernels_${level}>)
   target_compile_definitions(pyneuro_core PUBLIC PYNEURO_HAS_${level})
 endfunction()

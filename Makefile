@@ -22,7 +22,7 @@ install = $(TOOLS) $(PIP) --no-build-isolation $(BUILD_FLAGS) --editable '.$(1)'
 endif
 
 .PHONY: demo test lint format bench bench-save bench-check quality wheel check-wheel \
-	release-check clean
+	release-check sanitize clean
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
@@ -35,7 +35,7 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 	touch $@
 
 $(VENV)/.built: $(VENV)/.group-build $(if $(FROM_WHEEL),,CMakeLists.txt $(CXX_SOURCES) $(MODULES))
-	@echo "Building pyneuro. The first time takes a minute or two."
+	@echo "Building pyneuro. The first time takes about three minutes on two cores."
 	$(call install,[plot$(comma)formats])
 	touch $@
 
@@ -88,6 +88,8 @@ quality:
 	$(FULL_SPEED) -m benches.maps.quality
 	$(FULL_SPEED) -m benches.faults.accuracy
 	$(FULL_SPEED) -m benches.swarm.quality
+	$(FULL_SPEED) -m benches.radio build/radio
+	$(FULL_SPEED) -m benches.dialogue.quality build/dialogue
 
 # The wheel is built from the sdist, so a file that the sdist lacks is noticed.
 wheel: $(VENV)/.group-build $(VENV)/.group-wheel
@@ -102,6 +104,9 @@ check-wheel: wheel
 
 release-check: check-wheel
 	BIN="$(abspath $(BIN))" bash .ci/release-check $(ARGS)
+
+sanitize: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-test
+	BIN="$(abspath $(BIN))" bash .ci/sanitize $(ARGS)
 
 clean:
 	rm -rf build dist $(VENV)/.built

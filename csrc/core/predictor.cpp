@@ -316,15 +316,22 @@ bool Predictor::for_each_block(const Table& x, Emit emit) const {
   const Index width =
       scratch_rows_ + (x.sparse() && takes_sparse_ ? 0 : 2 * inputs_) + 2 * outputs_ + 1;
   // Small layers' blocks stay in L1. Large layers want more rows for each pass over their weights.
-  const Index block_rows = width > 1 << 16 ? 16 : cost_ < 1 << 13 ? 64 : 96;
+  // Many inputs into few units stay in L2.
+  const bool tapers = inputs_ > 512 && cost_ < 80 * inputs_ && !x.sparse();
+  const Index block_rows = width > 1 << 16 || (tapers && inputs_ > 1024) ? 16
+                           : tapers                                      ? 32
+                           : cost_ < 1 << 13                             ? 64
+                                                                         : 96;
+  const Index needed = width * block_stride<float>(std::min(block_rows, x.rows));
   const Index blocks = ceil_div(x.rows, block_rows);
   const Index tasks = std::clamp<Index>(x.rows * cost_ / kWorkPerTask, 1,
                                         std::clamp<Index>(blocks, 1, 16 * num_threads()));
   std::atomic<bool> finite{true};
-  parallel_for(tasks, [&](Index task, Index) {
+  std::vector<Buffer<double>> for_this_call(needed > kKeptScratch ? tasks : 0);
+  parallel_for(tasks, [&](Index task, Index slot) {
     // Taken out while in use, since a signal handler may predict from inside a checkpoint.
-    thread_local Buffer<double> kept;
-    const Index needed = width * block_stride<float>(std::min(block_rows, x.rows));
+    thread_local Buffer<double> between_calls;
+    Buffer<double>& kept = needed > kKeptScratch ? for_this_call[slot] : between_calls;
     Buffer<double> scratch = std::exchange(kept, {});
     if (scratch.size() < needed) scratch = Buffer<double>(needed);
     const auto [first, count] = part_of(x.rows, tasks, task, block_rows);
@@ -335,7 +342,7 @@ bool Predictor::for_each_block(const Table& x, Emit emit) const {
       if (!pass.finite()) finite.store(false, std::memory_order_relaxed);
       checkpoint(rows.count * cost_);
     }
-    if (scratch.size() <= kKeptScratch) kept = std::move(scratch);
+    kept = std::move(scratch);
   });
   return finite;
 }

@@ -50,10 +50,15 @@ def load(path: PathLike) -> Any:
     Path(path).open("rb").close()  # the usual errors for a missing or unreadable file
     try:
         with safetensors.safe_open(path, framework="np") as file:
-            text = (file.metadata() or {}).get("pyneuro")
+            text = (metadata := file.metadata() or {}).get("pyneuro")
             arrays = {name: file.get_tensor(name) for name in (file.keys() if text else ())}
     except (safetensors.SafetensorError, TypeError) as error:
         raise ValueError(f"{path} is not a pyneuro model, or is cut short ({error}).") from None
+    if "pyneuro_torch" in metadata:
+        raise ValueError(
+            f"{path} holds a torch model. Open it with the `load` or the commands of its own part: "
+            "pyneuro.dialogue, pyneuro.modulation or pyneuro.pruning."
+        )
     if text is None:
         raise ValueError(f"{path} is a safetensors file, but not a pyneuro model.")
     try:

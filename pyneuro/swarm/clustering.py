@@ -262,7 +262,8 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         distances, total = self._distances(), 0.0
         size = max(_BLOCK_VALUES // len(self._centers_), 256)
         for rows in (slice(first, first + size) for first in range(0, len(X), size)):
-            squares = self._checked(distances.run(X[rows], False, False), X).min(1) ** 2
+            found = self._checked(distances.run(X[rows], False, False), X)
+            squares = np.asfortranarray(found).min(1) ** 2  # NumPy is slow along short rows
             total += (squares if weight is None else squares * weight[rows]).sum()
         return float(total)
 

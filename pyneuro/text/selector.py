@@ -5,11 +5,12 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from pyneuro._base import targets
-from pyneuro._base.checks import check_inputs
+from pyneuro._base.checks import check_columns, check_inputs, require_finite
 from pyneuro._base.counts import class_totals
 from pyneuro._base.model import Model
 from pyneuro._base.parameters import AUTO, COUNT, resolve
@@ -113,6 +114,23 @@ class TermSelector(SelectorMixin, Model):
             merit[keep & (counts.frequency == 0)] = -1e301
             keep &= _largest(merit, int(k) if isinstance(k, Integral) else round(k * n_terms) or 1)
         self._support_: Array = keep
+
+    def transform(self, X: Data) -> Any:
+        """The kept columns of X. Sparse stays sparse."""
+        self._require_fitted()
+        is_plain = type(X) is np.ndarray or (sparse.issparse(X) and X.format == "csr")
+        if not (
+            is_plain
+            and X.ndim == 2
+            and X.dtype.kind in "fiub"
+            and X.shape[0]
+            and self._support_.any()
+        ):
+            return super().transform(X)
+        check_columns(self, X, reset=False)
+        if X.dtype.kind == "f":
+            require_finite(X, "X")
+        return X[:, np.flatnonzero(self._support_)]
 
     def _get_support_mask(self) -> Array:
         self._require_fitted()

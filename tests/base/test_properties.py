@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
 
 import pyneuro
 from tests.export.runners import through_library, through_onnx
@@ -83,3 +84,19 @@ def test_files_and_exports_predict_the_same(make, tmp_path, seed):
     assert_array_equal(output(pyneuro.load(tmp_path / "model"), X), expected)
     for through in (through_library, through_onnx):
         assert_allclose(through(model, tmp_path)(X).reshape(expected.shape), expected, atol=1e-4)
+
+
+@every(quick)
+@few
+@given(seeds)
+def test_score_is_scikit_learns(make, seed):
+    X, y, rng = any_table(make(), seed)
+    weight = rng.random(len(X)) if seed % 2 else None
+    if is_classifier(make()):
+        y, measure = np.array(["a", "b", "c"], object if seed % 3 else str)[y], accuracy_score
+    else:
+        y, measure = np.column_stack([y, X[:, 0] + 1e4]) if seed % 3 else y, r2_score
+    model = make().fit(X, y)
+    for truth in (y, y[::-1], np.r_[["new"], y[1:]] if y.dtype.kind != "f" else 0 * y):
+        expected = measure(truth, model.predict(X), sample_weight=weight)
+        assert model.score(X, truth, weight) == pytest.approx(expected, abs=1e-4)
