@@ -158,3 +158,12 @@ def test_screening_has_the_right_level_and_sees_rare_values():
     X[:, 3], X[:, 4], X[:, 5] = y[:, 0] > 1.8, y[:, 0] > -1.8, 1
     y[::9] = np.nan
     assert np.flatnonzero(screening.telling_inputs(X[:, :20], y)).tolist() == [3, 4]
+
+
+def test_intervals_in_time_allow_for_the_worst_recent_period():
+    rng = np.random.default_rng(0)
+    X, is_stormy = rng.standard_normal((3000, 2)), np.arange(3000) // 300 % 5 == 4
+    y = X[:, 0] + np.where(is_stormy, 1, 0.2) * rng.standard_normal(3000)
+    model = AutoMLPRegressor(cv=TimeSeriesSplit(5, test_size=300), random_state=0)
+    low, high = model.fit(X[:2700], y[:2700]).predict_interval(X[2700:]).T
+    assert 0.8 < np.mean((low < y[2700:]) & (y[2700:] < high)) < 0.95

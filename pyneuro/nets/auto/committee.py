@@ -273,11 +273,11 @@ class Committee(Model):
         rows, targets = trial.rows[known], targets[known]
         if not len(rows):
             return {"members": [], "offset": np.ones(1), "scores": np.empty((0, 1))}
-        errors, shrink = abs(trial.sums[known, outputs] - targets), 1.0
+        errors, shrink = abs(trial.sums[known, outputs] - targets), None
         if random_folds:  # across groups or time, more of the same rows need not help
             seen = workshop.predict([self._sum_step()], problem, rows)[:, outputs] - targets
             noise_share = min(float(np.sum(seen**2) / (np.sum(errors**2) + 1e-300)), 1)
-            shrink -= _COMMITTEE_GAIN * (1 - noise_share)
+            shrink = 1 - _COMMITTEE_GAIN * (1 - noise_share)
         return intervals.fit_intervals(workshop, problem, rows, errors, shrink)
 
     def _half_widths(self, fitted: dict[str, Any], X: Data, coverage: float) -> Floats:

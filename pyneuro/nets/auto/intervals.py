@@ -14,16 +14,21 @@ from pyneuro.nets.auto.recipes import Recipe
 FOLDS = 4
 _RECIPE = Recipe("spread", (32, 32), n_steps=0, effort=0.5, rate=0.01, weight_decay=0.2)
 _MOST_SCORES = 2000
+_ROWS_OF_STRETCH, _MOST_STRETCHES = 250, 6
 
 
 def fit_intervals(
-    workshop: Workshop, problem: Problem, rows: Indices, errors: Floats, shrink: float
+    workshop: Workshop, problem: Problem, rows: Indices, errors: Floats, shrink: float | None
 ) -> dict[str, Any]:
     """From the absolute out-of-fold errors of `rows`, a model of their size and its calibration.
 
     Small networks predict the size. Each row is then scored by its error over the size that a
     network predicted without it, so the scores are as large as new rows' will be.
+
+    `shrink` is None if the folds are periods or groups. New rows then come from yet another, so
+    the scores are those of the worst stretch of `rows`.
     """
+    stretches = 1 if shrink else np.clip(len(rows) // _ROWS_OF_STRETCH, 1, _MOST_STRETCHES)
     rows, first = np.unique(rows, return_index=True)  # a splitter may hold a row out twice
     typical = errors.mean(0) + 1e-300
     errors = errors[first] / typical
@@ -51,12 +56,16 @@ def fit_intervals(
     blends = np.linspace(0, 0.95, 20)[:, None, None]
     blended = blends * sizes + 1 - blends
     trust = blends[np.average(np.log(blended) + errors / blended, 1, weight).argmin(0), 0, 0]
-    scores = shrink * errors / (trust * sizes + 1 - trust)
+    scores = (shrink or 1) * errors / (trust * sizes + 1 - trust)
+    worst = [
+        condensed(scores[part], None if weight is None else weight[part], len(scores))
+        for part in np.array_split(np.argsort(first), stretches)
+    ]
     return {
         "members": members,
         "factor": typical * trust,
         "offset": typical * (1 - trust),
-        "scores": condensed(scores, weight),
+        "scores": np.max(worst, 0),
     }
 
 
@@ -70,9 +79,9 @@ def spread_steps(intervals: dict[str, Any]) -> list[Step]:
     ]
 
 
-def condensed(scores: Floats, weight: Floats | None = None) -> Floats:
-    """Each column in order, or evenly spaced quantiles of it if there are many rows."""
-    count = min(len(scores), _MOST_SCORES)
+def condensed(scores: Floats, weight: Floats | None = None, count: int = 0) -> Floats:
+    """Evenly spaced quantiles of each column: `count`, or one for each row, up to a limit."""
+    count = min(count or len(scores), _MOST_SCORES)
     levels = (np.arange(count) + 0.5) / count
     return np.asarray(np.quantile(scores, levels, axis=0, weights=weight, method="inverted_cdf"))
 
