@@ -2,10 +2,12 @@
 
     python -m benches.survey [WORD ...]
 
-It prints the narrowest leads first, and then the growth of time at ten times the rows. Words pick
-the jobs whose names hold them.
+It prints the narrowest leads first, and then the growth of time and memory at ten times the rows.
+Words pick the jobs whose names hold them.
 """
 
+import functools
+import re
 import subprocess
 import sys
 import tempfile
@@ -135,14 +137,28 @@ def races(words, folder):
         yield from start_up()
 
 
+def megabytes(job):
+    """The peak of resident memory during the job, above that before it. For Linux."""
+
+    def status(name):
+        return int(re.search(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = status("VmRSS")
+    job()
+    return status("VmHWM") - before
+
+
 def growth():
-    others = [pn.ELMClassifier(), pn.SelfOrganizingMap((9, 11), max_iter=3), pn.FuzzyART(0.3)]
+    others = [pn.ELMClassifier(), pn.SelfOrganizingMap((9, 11), max_iter=3)]
     for model in [ours for ours, _ in PAIRS.values()] + others:
-        small, large = (
-            seconds(lambda xy=table(model, rows, 13, "float32"), model=model: model.fit(*xy))  # noqa: B008
-            for rows in (50_000, 500_000)
+        tables = [table(model, rows, 13, "float32") for rows in (200_000, 2_000_000)]
+        small, large = (functools.partial(model.fit, *xy) for xy in tables)
+        memory = megabytes(large)
+        print(
+            f"{type(model).__name__}: {seconds(large) / seconds(small):.1f} times the time for 10 "
+            f"times the rows, and {memory:.0f} MB beside their {tables[1][0].nbytes / 1e6:.0f}"
         )
-        print(f"{large / small:5.1f} times the time for 10 times the rows: {type(model).__name__}")
 
 
 def main():

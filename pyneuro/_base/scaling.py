@@ -9,6 +9,8 @@ from pyneuro import _core
 from pyneuro._base.checks import native_table
 from pyneuro._base.types import Data, Floats, Matrix
 
+_MIN_ROWS_TO_SCALE = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
@@ -143,3 +145,12 @@ def given_scaling(model: Any, scaler: Any) -> Scaling:
     if theirs is not None and ours is not None and not np.array_equal(theirs, ours):
         raise ValueError("scale was fitted on other columns than X has, or in another order.")
     return scaling
+
+
+def require_rows_to_scale(n_rows: int) -> None:
+    if n_rows < _MIN_ROWS_TO_SCALE:
+        raise ValueError(
+            f"The first call of partial_fit fixes the scaling, and {n_rows} rows are too few for "
+            f"that. Give it at least {_MIN_ROWS_TO_SCALE}, or scale the data yourself and pass "
+            "scale=None."
+        )

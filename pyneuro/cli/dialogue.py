@@ -42,7 +42,7 @@ def train(
     vocabulary_size: int = 8000,
     max_turns: Annotated[int, typer.Option(help="The earlier turns that it reads.")] = 5,
     max_tokens: Annotated[int, typer.Option(help="A longer turn is cut.")] = 64,
-    epochs: int = 10,
+    epochs: Annotated[int | None, typer.Option(help="By default 10, or more on few data.")] = None,
     batch_size: int = 64,
     learning_rate: float = 4e-3,
     dropout: float = 0.1,
@@ -100,7 +100,8 @@ def train(
     if trained.has_latent:
         score = f"at most {score}, with a KL of {best['validation_kl']:.2f} for each reply"
     print(f"Read {len(dialogues):,} dialogues with {n_replies:,} replies.")
-    print(f"Epoch {best['epoch']} of {epochs} is kept. Its validation perplexity is {score}.")
+    print(f"Epoch {best['epoch']} of {len(trained.history)} is kept.", end=" ")
+    print(f"Its validation perplexity is {score}.")
     print(f"Saved {out}: {trained.kind}, {n_weights:,} weights.")
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 WORD = re.compile(r"\w+(?:['\u2019]\w+)*|[^\w\s]")
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _TURNS = ("messages", "turns", "dialogue", "dialog", "conversation", "conversations", "utterances")
 _ROLE, _CONTENT = ("role", "from", "speaker"), ("content", "value", "text")
 _UNSPOKEN = {"system", "developer", "tool", "function"}
@@ -29,11 +31,12 @@ class Dialogue:
 
 
 def tidy(text: str) -> str:
-    """The text on one line, in composed form."""
+    """The text on one line, in composed form, without control characters."""
     try:
         text.encode()
     except UnicodeEncodeError:
         raise ValueError("a turn holds half of a character (a lone surrogate)") from None
+    text = _CONTROLS.sub(" ", _COLOURS.sub("", text))
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

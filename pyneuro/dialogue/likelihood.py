@@ -8,7 +8,7 @@ import torch
 from pyneuro._torch.devices import evaluating, moved
 from pyneuro.dialogue.batches import Batches, Examples, Pair
 from pyneuro.dialogue.corpus import WORD
-from pyneuro.dialogue.models import ReplyModel, Stage
+from pyneuro.dialogue.models import ReplyModel
 
 # A reply is cut as text, so that models with different vocabularies are scored on the same words.
 LONGEST_SCORED = 1000  # characters
@@ -25,18 +25,18 @@ class Likelihood:
     def scores(self, seed: int = 0) -> dict[str, float]:
         """`loss` for each token, `perplexity` for each word, and any `kl` for each reply.
 
-        With a latent variable, the first two are upper bounds: they include the KL divergence.
+        With a latent variable, the first two are upper bounds.
         """
         nll = kl = 0.0
         generator = torch.Generator().manual_seed(int(seed))
         with evaluating(self.model) as device:
             for batch in Batches(self.examples, 64):
                 context, reply = moved(batch, device)
-                terms = self.model.terms(context, reply, Stage(), generator)
+                terms = self.model.surprise(context, reply, generator)
                 nll, kl = nll + float(terms.nll), kl + float(terms.kl)
         return {
-            "loss": (nll + kl) / int(self.examples.reply_lengths.sum()),
-            "perplexity": math.exp(min((nll + kl) / self.n_words, 700)),
+            "loss": nll / int(self.examples.reply_lengths.sum()),
+            "perplexity": math.exp(min(nll / self.n_words, 700)),
         } | ({"kl": kl / len(self.examples)} if self.model.has_latent else {})
 
 

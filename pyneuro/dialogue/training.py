@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from pyneuro.dialogue.reading import given_dialogues
 from pyneuro.dialogue.vocabulary import SMALLEST, Vocabulary
 
 _HELD_OUT, _MOST_HELD_OUT = 0.05, 1000
+_FEWEST_STEPS, _USUAL_EPOCHS = 200, (10, 50)
 
 
 def train(
@@ -34,7 +36,7 @@ def train(
     vocabulary_size: int = 8000,
     max_turns: int = 5,
     max_tokens: int = 64,
-    epochs: int = 10,
+    epochs: int | None = None,
     batch_size: int = 64,
     learning_rate: float = 4e-3,
     dropout: float = 0.1,
@@ -54,7 +56,7 @@ def train(
     kind, device = models.architecture(model), choose_device(device)
     layers = kind.default_layers if layers is None else layers
     settings = Settings(width, layers, dropout, max_turns, max_tokens)
-    plan = Plan(epochs, learning_rate, "muon", seed=seed)
+    plan = Plan(1 if epochs is None else epochs, learning_rate, "muon", seed=seed)
     word_dropout = _share("word_dropout", word_dropout, 0.25 * kind.has_latent)
     annealing = _share("annealing", annealing, 0.4, kind.has_latent)
     pretraining = _share("pretraining", pretraining, 0.1, kind.has_pretraining)
@@ -73,7 +75,10 @@ def train(
     counts = np.bincount(np.concatenate(examples.replies), minlength=len(vocabulary))
     network.word_bias.data.copy_(torch.from_numpy(np.log1p(counts)))  # it starts as a unigram model
     likelihood = Likelihood(network, pairs_of(held, max_turns))
-    n_steps = epochs * (math.ceil(len(examples) / batch_size) // join_processes(device)[1])
+    in_epoch = max(math.ceil(len(examples) / batch_size) // join_processes(device)[1], 1)
+    if epochs is None:
+        plan = replace(plan, epochs=int(np.clip(_FEWEST_STEPS // in_epoch, *_USUAL_EPOCHS)))
+    n_steps = plan.epochs * in_epoch
     # A batch holds replies of one length. Its own mean would give short replies more weight.
     usual_tokens = min(batch_size, len(examples)) * float(examples.reply_lengths.mean())
 

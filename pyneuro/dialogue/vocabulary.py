@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pyneuro._base.extras import import_extra
+from pyneuro.dialogue.corpus import tidy
 
 tokenizers = import_extra("tokenizers", "torch")
 
@@ -51,11 +52,7 @@ class Vocabulary:
     def decode(self, rows: Iterable[Iterable[int]]) -> list[str]:
         """A model can say any byte, so control characters become spaces."""
         pieces = [[number - N_MARKS for number in row if number >= N_MARKS] for row in rows]
-        texts = self._tokenizer.decode_batch(pieces)
-        return [" ".join(text.translate(_NO_CONTROLS).split()) for text in texts]
-
-
-_NO_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+        return [tidy(text) for text in self._tokenizer.decode_batch(pieces)]
 
 
 def _on_bytes(model: Any) -> Any:

@@ -7,10 +7,15 @@ import numpy as np
 
 from pyneuro import _core
 from pyneuro._base.checks import check_inputs, check_sample_weight, refuse_values
-from pyneuro._base.scaling import ColumnSummary, Scaling, given_scaling, native_scaling
+from pyneuro._base.scaling import (
+    ColumnSummary,
+    Scaling,
+    given_scaling,
+    native_scaling,
+    require_rows_to_scale,
+)
 from pyneuro._base.types import Array, Data, Floats, Indices
 from pyneuro.maps.sums import UnitSums
-from pyneuro.nets._problem import MIN_ROWS_TO_SCALE
 
 LARGEST_INPUT = 1e100  # after scaling
 
@@ -84,8 +89,8 @@ def read_rows(model: Any, X: Data, sample_weight: Data, *, partial: bool, resume
     if 0 < reach < 1 / LARGEST_INPUT and not resume:
         raise ValueError(f"X varies by only {reach:g}, too little to square. Use scale='auto'.")
     rows = Rows(X, weight, model._frame_, missing, reach)
-    if partial and not resume:
-        require_rows_to_scale(model.scale, rows.count)
+    if partial and not resume and isinstance(model.scale, str):
+        require_rows_to_scale(rows.count)
     return rows
 
 
@@ -135,12 +140,3 @@ def set_frame(model: Any, summary: ColumnSummary, resume: bool) -> float:
     model._frame_ = Scaling(model._frame_.center, factor * (model._frame_.factor != 0))
     with np.errstate(over="ignore", invalid="ignore"):
         return float(abs(model._frame_.transform([summary.low, summary.high])).max())
-
-
-def require_rows_to_scale(scale: Any, n_rows: int) -> None:
-    if isinstance(scale, str) and n_rows < MIN_ROWS_TO_SCALE:
-        raise ValueError(
-            f"The first call of partial_fit fixes the scaling, and {n_rows} rows are too few for "
-            f"that. Give it at least {MIN_ROWS_TO_SCALE}, or scale the data yourself and pass "
-            "scale=None."
-        )

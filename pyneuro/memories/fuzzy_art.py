@@ -14,10 +14,9 @@ from pyneuro import _core
 from pyneuro._base.checks import check_inputs, describe_cell, refuse_values
 from pyneuro._base.model import Model
 from pyneuro._base.parameters import AUTO, COUNT, POSITIVE
-from pyneuro._base.scaling import ColumnSummary, Scaling, native_scaling
+from pyneuro._base.scaling import ColumnSummary, Scaling, native_scaling, require_rows_to_scale
 from pyneuro._base.steps import BlockStep, Scale, Step
 from pyneuro._base.types import Array, Data, Floats, Indices
-from pyneuro.maps._rows import require_rows_to_scale
 
 _SETTLED = 1e-6  # the growth of a box below which slow learning is done
 
@@ -141,8 +140,8 @@ class FuzzyART(ClusterMixin, _Boxes):
         resume = self.__sklearn_is_fitted__()
         with self._fitting(resume=resume) as draft:
             values = draft._read(X, resume=resume)
-            if not resume:
-                require_rows_to_scale(self.scale, len(values))
+            if not resume and isinstance(self.scale, str):
+                require_rows_to_scale(len(values))
             draft._learn(values, 1)
         return self
 

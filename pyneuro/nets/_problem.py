@@ -20,15 +20,9 @@ from pyneuro._base.checks import (
     require_finite,
 )
 from pyneuro._base.randomness import draw_seed, hold_out
-from pyneuro._base.scaling import (
-    ColumnSummary,
-    Scaling,
-    native_scaling,
-)
+from pyneuro._base.scaling import ColumnSummary, Scaling, native_scaling, require_rows_to_scale
 from pyneuro._base.steps import Features
 from pyneuro._base.types import Array, Data, Floats, Indices, Matrix
-
-MIN_ROWS_TO_SCALE = 10  # in the first batch of partial_fit, whose scaling is final
 
 
 @dataclass(frozen=True)
@@ -153,7 +147,7 @@ def read_problem(
             model._float32_targets_ = bool(encoded.dtype == np.float32)
     problem = _weighted(model, X, encoded, weight)
     if partial and not resume:
-        _require_rows_to_scale(model, problem)
+        _check_first_batch(model, problem)
     return problem
 
 
@@ -198,14 +192,10 @@ def _weighted(model: Any, X: Matrix, y: Array, weight: Floats | None) -> Problem
     return Problem(X, y, 1 if len(model.classes_) == 2 else len(model.classes_), weight, rows)
 
 
-def _require_rows_to_scale(model: Any, problem: Problem) -> None:
+def _check_first_batch(model: Any, problem: Problem) -> None:
     from_data = isinstance(model.scale, str) and not (
         model.scale == "auto" and sparse.issparse(problem.X)
     )
     scales_targets = model.scale is not None and not is_classifier(model)
-    if (from_data or scales_targets) and problem.n_rows < MIN_ROWS_TO_SCALE:
-        raise ValueError(
-            f"The first call of partial_fit fixes the scaling, and {problem.n_rows} rows are too "
-            f"few for that. Give it at least {MIN_ROWS_TO_SCALE}, or scale the data yourself and "
-            "pass scale=None."
-        )
+    if from_data or scales_targets:
+        require_rows_to_scale(problem.n_rows)

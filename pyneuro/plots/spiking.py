@@ -63,7 +63,9 @@ def link_traffic(activity: "Activity", *, ax: "Axes | None" = None) -> "Axes":
     ax.add_collection(lines)
     chips = np.indices(links.shape[:2]).reshape(2, -1).T @ shear
     boards = activity.traffic.boards.ravel() % 10
-    ax.scatter(*chips.T, 20, boards, cmap="tab10", vmin=0, vmax=9, marker="h", zorder=3)
+    ax.scatter(
+        chips[:, 0], chips[:, 1], 20, boards, cmap="tab10", vmin=0, vmax=9, marker="h", zorder=3
+    )
     ax.figure.colorbar(lines, ax=ax, label="packets", shrink=0.7)
     ax.set_aspect("equal")
     ax.set_axis_off()

@@ -65,12 +65,13 @@ class Activity:
 
     @property
     def step_times(self) -> Floats:
-        return (round(self.start / self.dt) + np.arange(len(self.voltages))) * self.dt
+        steps = round(self.start / self.dt) + np.arange(len(self.voltages))
+        return np.asarray(steps * self.dt)
 
     def rates(self) -> Floats:
         """Each neuron's rate in Hz."""
         counts = np.bincount(self.neurons, minlength=self.n_neurons)
-        return counts * (1000 / ((self.stop - self.start) or np.inf))
+        return np.asarray(counts * (1000 / ((self.stop - self.start) or np.inf)))
 
     def rate(self, neurons: Any = slice(None)) -> float:
         """The mean rate in Hz of all neurons, or of a group or list of them."""

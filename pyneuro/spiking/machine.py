@@ -148,7 +148,7 @@ class Mapping:
     @property
     def entries(self) -> Indices:
         """The length of each router's table, as a (width, height) array."""
-        lengths = [len(self.tables[chip]) for chip in np.ndindex(self.machine.shape)]  # type: ignore[index]
+        lengths = [len(self.tables[chip]) for chip in np.ndindex(self.machine.shape)]
         return np.reshape(lengths, self.machine.shape)
 
     def places(self, neurons: Any = slice(None)) -> Indices:

@@ -210,7 +210,7 @@ class ScriptedSource(NeuronModel):
     def recipe(self, n: int, dt: float) -> Recipe:
         times = numbers("times", self.times)
         if self.neurons is None:
-            times, cells = np.repeat(times, n), np.tile(np.arange(n), times.size)
+            times, cells = np.repeat(times, n), np.tile(np.arange(float(n)), times.size)
         else:
             cells = numbers("neurons", self.neurons)
         if times.ndim > 1 or cells.shape != times.shape or np.any(times < 0):

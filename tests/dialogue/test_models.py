@@ -9,6 +9,7 @@ from torch.testing import assert_close
 
 from pyneuro import dialogue
 from pyneuro.dialogue.batches import Batches, Examples, Pair
+from pyneuro.dialogue.corpus import tidy
 from pyneuro.dialogue.likelihood import Likelihood
 from pyneuro.dialogue.models import Stage, hierarchical
 from pyneuro.dialogue.vocabulary import END, N_MARKS, PAD, START
@@ -49,7 +50,8 @@ def test_padding_and_neighbours_change_nothing(kind):
 @every_model
 def test_the_loss_is_the_chain_rule_over_single_steps(kind):
     model = untrained(kind)
-    if model.has_latent:  # a posterior equal to the prior
+    if model.has_latent:  # a posterior equal to the prior, and one draw
+        model.n_draws = 1
         for head in (model.prior[-1], model.posterior[-1]):
             head.weight.zero_(), head.bias.zero_()
     context, reply = batch_of(model, PAIRS[:1])
@@ -58,7 +60,7 @@ def test_the_loss_is_the_chain_rule_over_single_steps(kind):
         features, state = model.advance(torch.tensor([[last]]), state)
         nll, last = nll - model.logits(features)[0, 0].log_softmax(0)[token], token
     assert last == END
-    assert_close(model.terms(context, reply, Stage(), seeded()).nll, nll)
+    assert_close(model.surprise(context, reply, seeded()).nll, nll)
     scores = Likelihood(model, PAIRS[:1]).scores()
     assert scores["perplexity"] == pytest.approx(np.exp(float(nll) / 4), rel=1e-4)  # 3 words, 1 end
 
@@ -68,18 +70,24 @@ def test_the_order_of_turns_and_of_words_matters(kind):
     model = untrained(kind)
     contexts = ("my hat", "nice"), ("nice", "my hat"), ("hat my", "nice")
     batches = (batch_of(model, [Pair(context, "it is red")]) for context in contexts)
-    losses = [float(model.terms(*batch, Stage(), seeded()).nll) for batch in batches]
+    losses = [float(model.surprise(*batch, seeded()).nll) for batch in batches]
     assert np.diff(sorted(losses)).min() > 1e-4
 
 
-def test_a_bound_includes_the_kl_divergence():
-    model = untrained("hvred")
-    model.prior[-1].bias += 1
-    terms = model.terms(*batch_of(model, PAIRS[:1]), Stage(), seeded())
-    scores = Likelihood(model, PAIRS[:1]).scores()
-    assert scores["kl"] == pytest.approx(float(terms.kl))
-    assert scores["kl"] > 1
-    assert 4 * np.log(scores["perplexity"]) == pytest.approx(float(terms.nll + terms.kl))
+def test_the_bound_closes_in_on_the_marginal_likelihood():
+    model, generator = untrained("hvred", 1), seeded()
+    model.prior[-1].bias[: model.latent] += 0.4
+    context, reply = (x.expand(2000, *x.shape[1:]) for x in batch_of(model, PAIRS[:1]))
+    from_prior = model._nll(reply, model.start(context, generator), Stage())
+    exact, bounds = float(np.log(2000) - (-from_prior).logsumexp(0)), {}
+    for model.n_draws in (1, 5, 50):
+        found = model.surprise(context[:100], reply[:100], generator)
+        bounds[model.n_draws] = float(found.nll) / 100
+    assert bounds[1] == pytest.approx(
+        float(model.terms(context, reply, Stage()).nll / 2000 + found.kl / 100), abs=0.5
+    )
+    assert bounds[1] > bounds[5] > bounds[50] == pytest.approx(exact, abs=0.2)
+    assert bounds[1] > exact + 1
 
 
 def test_kl_equals_torchs():
@@ -118,7 +126,7 @@ def test_a_pass_has_each_example_once(n, size):
 
 @given(st.text(st.characters(exclude_categories=["Cs", "Cc"])))
 def test_any_text_comes_back_from_the_vocabulary(text):
-    vocabulary, text = untrained("hred", 1).vocabulary, " ".join(f"<end> {text}".split())
+    vocabulary, text = untrained("hred", 1).vocabulary, tidy(f"<end> {text}")
     [tokens] = vocabulary.encode([text])
     assert N_MARKS <= min(tokens) <= max(tokens) < len(vocabulary)
     assert vocabulary.decode([tokens]) == [text]

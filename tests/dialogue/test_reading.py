@@ -35,6 +35,7 @@ FORMS = {
     "eou": "\n".join(" __eou__ ".join(turns) + " __eou__" for turns in TURNS),
     "eou between": "\n".join("__EOU__".join(turns) for turns in TURNS),
     "windows": "\ufeff\r\n" + lines(TURNS).replace("\n", "\r\n \r\n"),
+    "colours": lines(TURNS).replace("Milk ?", r"\u001b[32mMilk\u001b[0m ?\u0000"),
     "decomposed": lines(TURNS).replace("é", "e\u0301").replace(" ,", " \u2028 ,"),
 }
 

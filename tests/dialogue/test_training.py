@@ -10,7 +10,8 @@ from pyneuro._torch.files import read_tensors, write_tensors
 from pyneuro.dialogue.batches import pairs_of
 from pyneuro.dialogue.corpus import as_dialogues
 from pyneuro.dialogue.likelihood import Likelihood
-from tests.dialogue.samples import PAIRS, TINY, every_model, recall_task, untrained
+from pyneuro.dialogue.models import Stage
+from tests.dialogue.samples import PAIRS, TINY, batch_of, every_model, recall_task, untrained
 
 RELEASED = Path(__file__).parent / "format1"
 
@@ -51,10 +52,9 @@ def test_resuming_equals_an_unbroken_run(kind, tmp_path, monkeypatch):
 
 def test_the_best_epoch_is_kept(tmp_path):
     held = [["something else", "quite unlike those words"]]
+    options = TINY | {"model": "hred", "epochs": 10, "checkpoint": tmp_path / "run"}
     for _ in range(2):  # the second time, all comes from the checkpoint
-        model = dialogue.train(
-            recall_task()[:20], validation=held, model="hred", checkpoint=tmp_path / "run", **TINY
-        )
+        model = dialogue.train(recall_task()[:20], validation=held, **options)
         losses = [record["validation_loss"] for record in model.history]
         assert min(losses) < losses[-1] - 0.05
         assert Likelihood(model, pairs_of(as_dialogues(held), 3)).scores()["loss"] == min(losses)
@@ -63,11 +63,12 @@ def test_the_best_epoch_is_kept(tmp_path):
 def test_the_kl_weight_is_zero_in_pretraining_and_then_rises_to_one(monkeypatch):
     seen = []
 
-    def terms(self, context, reply, stage, generator=None):
+    def terms(self, context, reply, stage):
         kl = torch.zeros((), requires_grad=True)
-        if self.training:
-            kl.register_hook(lambda slope: seen.append((float(slope), *stage)))
-        return dialogue.models.base.Terms(0 * self.word_bias.sum(), kl if self.training else 0)
+        kl.register_hook(lambda slope: seen.append((float(slope), *stage)))
+        return dialogue.models.base.Terms(0 * self.word_bias.sum(), kl)
+
+    monkeypatch.setattr(Likelihood, "scores", lambda *_: {"loss": 0})
 
     monkeypatch.setattr(dialogue.ARCHITECTURES["hcvred"], "terms", terms)
     dialogue.train(recall_task()[:4], model="hcvred", epochs=10, pretraining=0.2, **TINY)
@@ -111,7 +112,9 @@ def test_a_released_model_gives_the_same_scores(kind):
     """These files are of format 1. Never write them again."""
     expected = json.loads((RELEASED / "scores.json").read_text())[kind]
     model = dialogue.load(RELEASED / f"{kind}.safetensors", device="cpu")
-    assert Likelihood(model, PAIRS).scores() == pytest.approx(expected, rel=1e-4)
+    with torch.no_grad():
+        terms = model.terms(*batch_of(model), Stage(is_pretraining=True))
+    assert list(map(float, terms)) == pytest.approx(expected, rel=1e-4)
     assert dialogue.evaluate(model, recall_task()).n_removed == 19
 
 

@@ -81,11 +81,13 @@ class ReplyModel(nn.Module):
         """Take any number of further tokens (n, t). Gives features (n, t, width) of the next."""
         raise NotImplementedError
 
-    def terms(
-        self, context: Tensor, reply: Tensor, stage: Stage, generator: torch.Generator | None = None
-    ) -> Terms:
+    def terms(self, context: Tensor, reply: Tensor, stage: Stage) -> Terms:
         """The parts of the loss for replies (n, tokens) to those contexts."""
-        return Terms(self._nll(reply, self.start(context), stage))
+        return Terms(self._nll(reply, self.start(context), stage).sum())
+
+    def surprise(self, context: Tensor, reply: Tensor, generator: torch.Generator) -> Terms:
+        """`nll` is -log p(reply | context), or with a latent variable an upper bound on it."""
+        return self.terms(context, reply, Stage())
 
     def logits(self, features: Tensor) -> Tensor:
         """A score for each token of the vocabulary."""
@@ -96,6 +98,7 @@ class ReplyModel(nn.Module):
         return vectors
 
     def _nll(self, reply: Tensor, state: State, stage: Stage) -> Tensor:
+        """Of each reply."""
         seen = reply[:, :-1]
         if stage.word_dropout:
             dropped = torch.rand(seen.shape, device=seen.device) < stage.word_dropout
@@ -104,7 +107,7 @@ class ReplyModel(nn.Module):
         is_token = reply != PAD
         parts = (torch.split(x[is_token], _SCORED_AT_ONCE) for x in (features, reply))
         losses = [
-            functional.cross_entropy(self.logits(some), wanted, reduction="sum")
+            functional.cross_entropy(self.logits(some), wanted, reduction="none")
             for some, wanted in zip(*parts, strict=True)
         ]
-        return torch.stack(losses).sum()
+        return features.new_zeros(reply.shape).masked_scatter(is_token, torch.cat(losses)).sum(1)

@@ -1,5 +1,7 @@
 """HRED, and its two relatives with a latent variable."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -68,6 +70,7 @@ class HVRED(HRED):
     """HRED with a Gaussian z for each reply: a prior p(z | c), and a posterior q(z | c, reply)."""
 
     kind, has_latent = "hvred", True
+    n_draws = 5
 
     def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
         super().__init__(vocabulary, settings)
@@ -78,18 +81,32 @@ class HVRED(HRED):
         summary = self._read_context(context)
         return self._state(torch.cat([summary, _draw(self.prior(summary), generator)], 1))
 
-    def terms(
-        self, context: Tensor, reply: Tensor, stage: Stage, generator: torch.Generator | None = None
-    ) -> Terms:
-        summary = self._read_context(context)
-        posterior = self.posterior(torch.cat([summary, self._read_turns(reply)], 1))
-        z = posterior[:, : self.latent] if stage.is_pretraining else _draw(posterior, generator)
+    def terms(self, context: Tensor, reply: Tensor, stage: Stage) -> Terms:
+        summary, prior, posterior = self._infer(context, reply)
+        z = posterior[:, : self.latent] if stage.is_pretraining else _draw(posterior, None)
         condition = torch.cat([summary, z], 1)
         return Terms(
-            self._nll(reply, self._state(condition), stage),
-            gaussian_kl(posterior, self.prior(summary)).sum(),
+            self._nll(reply, self._state(condition), stage).sum(),
+            gaussian_kl(posterior, prior).sum(),
             self._bag_of_words(condition, reply),
         )
+
+    def surprise(self, context: Tensor, reply: Tensor, generator: torch.Generator) -> Terms:
+        # The mean of p(reply | z) p(z) / q(z) over draws from q. Its log is a tighter bound than
+        # the training loss, which would set these models further behind than they are.
+        summary, prior, posterior = self._infer(context, reply)
+        logs = []
+        for _ in range(self.n_draws):
+            z = _draw(posterior, generator)
+            nll = self._nll(reply, self._state(torch.cat([summary, z], 1)), Stage())
+            logs.append(_log_density(prior, z) - _log_density(posterior, z) - nll)
+        bound = math.log(self.n_draws) - torch.stack(logs).logsumexp(0)
+        return Terms(bound.sum(), gaussian_kl(posterior, prior).sum())
+
+    def _infer(self, context: Tensor, reply: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        summary = self._read_context(context)
+        posterior = self.posterior(torch.cat([summary, self._read_turns(reply)], 1))
+        return summary, self.prior(summary), posterior
 
     def _bag_of_words(self, condition: Tensor, reply: Tensor) -> Tensor | float:
         return 0.0
@@ -114,6 +131,12 @@ def gaussian_kl(q: Tensor, p: Tensor) -> Tensor:
     (mean_q, log_q), (mean_p, log_p) = q.chunk(2, 1), p.chunk(2, 1)
     spread = (log_q - log_p).exp() + (mean_q - mean_p).square() * (-log_p).exp()
     return 0.5 * (log_p - log_q + spread - 1).sum(1)
+
+
+def _log_density(gaussian: Tensor, z: Tensor) -> Tensor:
+    """Up to a constant."""
+    mean, log_variance = gaussian.chunk(2, 1)
+    return -0.5 * (log_variance + (z - mean).square() * (-log_variance).exp()).sum(1)
 
 
 def _draw(gaussian: Tensor, generator: torch.Generator | None) -> Tensor:

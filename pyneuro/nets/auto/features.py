@@ -43,9 +43,7 @@ def _knots(ordered: Floats, n_steps: int) -> Floats:
     return np.unique(values[np.searchsorted(counts.cumsum(), ranks)])
 
 
-def make_features(
-    ordered: Floats, live: Floats, clip: float, n_steps: int, gain: float
-) -> Features:
+def make_features(ordered: Floats, live: Array, clip: float, n_steps: int, gain: float) -> Features:
     """Each live input, softly clipped, and then soft steps between its quantiles.
 
     `ordered` holds the scaled sample, with each column sorted. Steps at quantiles are steep where
