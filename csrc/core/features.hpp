@@ -1,6 +1,8 @@
 // Input features: soft steps of single inputs, with which a network draws sharp or clipped shapes.
 #pragma once
 
+#include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include "core/buffer.hpp"
@@ -20,6 +22,13 @@ class Features {
 
   Index inputs() const { return inputs_; }
   Index size() const { return static_cast<Index>(steps_.size()); }
+
+  bool operator==(const Features& other) const {
+    const auto fields = [](const SoftStep& s) {
+      return std::tie(s.source, s.slope, s.offset, s.gain, s.shift);
+    };
+    return std::ranges::equal(steps_, other.steps_, {}, fields, fields);
+  }
 
   template <class T>
   void apply(const T* in, T* out, Index n, Index stride) const {  // from one block to another

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -30,6 +31,12 @@ bool computes_in_double(Steps steps, bool output_is_double) {
     if (std::holds_alternative<Predictor::Custom>(step)) return true;
   }
   return output_is_double;
+}
+
+// The features that a first float32 layer reads, and so leaves as they are.
+const Features* opening_features(Steps steps) {
+  const bool feeds = steps.size() > 1 && std::holds_alternative<Predictor::Dense<float>>(steps[1]);
+  return feeds ? std::get_if<Features>(&steps[0]) : nullptr;
 }
 
 }  // namespace
@@ -144,11 +151,15 @@ class Predictor::Pass {
     become(block_view(out, rows_.count, features.size(), stride_), true);
   }
 
-  // Its block of outputs lasts until the next member runs.
-  const double* run_member(const Predictor& predictor) {
+  Pass branch() const {
     Pass member = *this;
     member.is_block_ = false;  // so that it overwrites only a copy
-    member.run(predictor.steps_, true);
+    return member;
+  }
+
+  // Its block of outputs lasts until the next member runs.
+  const double* run_member(Pass member, Steps steps) {
+    member.run(steps, true);
     const double* const out = member.block<double>();
     finite_ &= member.finite_;
     return out;
@@ -159,7 +170,7 @@ class Predictor::Pass {
     double* const joined = allocate<double>(join.outputs);
     double* next = joined;
     for (const auto& member : join.members) {
-      next = std::copy_n(run_member(*member), member->outputs_ * stride_, next);
+      next = std::copy_n(run_member(branch(), member->steps_), member->outputs_ * stride_, next);
     }
     become(block_view(joined, rows_.count, join.outputs, stride_), true);
   }
@@ -181,8 +192,13 @@ class Predictor::Pass {
     const Index outputs = sum.members[0]->outputs_, n = padded<double>();
     double* const total = allocate<double>(outputs);
     std::fill_n(total, outputs * stride_, 0.0);
+    std::optional<Pass> opened;
     for (std::size_t m = 0; m < sum.members.size(); ++m) {
-      const double* const out = run_member(*sum.members[m]);
+      const Steps steps = sum.members[m]->steps_;
+      const Features* const features = opening_features(steps);
+      if (!sum.reuses[m]) opened.emplace(branch());
+      if (!sum.reuses[m] && features) opened->apply<float>(*features);
+      const double* const out = run_member(*opened, steps.subspan(features != nullptr));
       for (Index at = 0; at < outputs * stride_; at += stride_) {
         kernels<double>().blend(sum.weights[m], out + at, 1, total + at, total + at, n);
       }
@@ -279,16 +295,21 @@ void Predictor::add_sum(std::vector<std::shared_ptr<Predictor>> members,
   require(!members.empty() && members.size() == weights.size(), "each member needs one weight");
   Index cost = 0, scratch = 0;
   bool sparse = steps_.empty();
+  std::vector<bool> reuses;
+  const Features* before = nullptr;
   for (const auto& member : members) {
     require(member && member->inputs_ == outputs_ && member->outputs_ == members[0]->outputs_,
             "the members' sizes do not agree");
     cost += member->cost_, sparse &= member->takes_sparse_;
     scratch = std::max(scratch, member->scratch_rows_ + member->outputs_);
+    const Features* const own = opening_features(member->steps_);
+    reuses.push_back(own && before && *own == *before);
+    before = own;
   }
   // Members use the same memory in turn, and each may copy the inputs.
   takes_sparse_ |= sparse, scratch_rows_ += scratch + (sparse ? 0 : 2 * outputs_);
   const Index outputs = members[0]->outputs_;
-  append(Sum{std::move(members), std::move(weights)}, outputs, cost);
+  append(Sum{std::move(members), std::move(weights), std::move(reuses)}, outputs, cost);
 }
 
 void Predictor::add_join(std::vector<std::shared_ptr<Predictor>> members) {

@@ -60,6 +60,7 @@ class Predictor {
   struct Sum {
     std::vector<std::shared_ptr<Predictor>> members;
     std::vector<double> weights;
+    std::vector<bool> reuses;  // whether a member takes over the features of the one before
   };
   struct Join {
     std::vector<std::shared_ptr<Predictor>> members;

@@ -6,7 +6,17 @@ from scipy import sparse, special
 
 from pyneuro._base.checks import native_table
 from pyneuro._base.scaling import ColumnSummary
-from pyneuro._base.steps import Activate, Dense, Join, Scale, Softmax, Unscale, compile_steps
+from pyneuro._base.steps import (
+    Activate,
+    Dense,
+    Features,
+    Join,
+    Scale,
+    Softmax,
+    Sum,
+    Unscale,
+    compile_steps,
+)
 from tests import twin
 
 DTYPES = [np.float32, np.float64]
@@ -144,3 +154,19 @@ def test_a_join_sets_its_members_side_by_side(isa):
         expected = np.hstack([np.tanh(rows @ weights + bias), rows, np.exp(rows)])
         found = compile_steps(3, [join]).run(rows, False, False)
         np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 150])
+def test_members_of_a_sum_share_only_equal_features(isa, rows):
+    rng = np.random.default_rng(rows)
+    X, source, constants = rng.normal(size=(rows, 3)), np.arange(40) % 3, rng.normal(size=(4, 40))
+    first, other = Features(source, *constants), Features(source[::-1].copy(), *constants)
+
+    def layer(dtype=np.float32):
+        return Dense(rng.normal(size=(40, 33)).astype(dtype), np.zeros(33, dtype))
+
+    members = [[f, layer(), Activate("tanh")] for f in (first, first, first, other, other, first)]
+    members += [[first, Activate("relu"), layer()], [first, layer(np.float64)], [first, layer()]]
+    weights = rng.normal(size=len(members))
+    alone = sum(w * run(member, X) for w, member in zip(weights, members, strict=True))
+    np.testing.assert_allclose(run([Sum(members, list(weights))], X), alone, atol=1e-12, rtol=0)

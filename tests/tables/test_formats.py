@@ -1,6 +1,8 @@
 """Workbooks, Parquet and dBASE. openpyxl is the independent reader and writer of workbooks."""
 
+import csv
 import datetime
+import io
 import sys
 
 import numpy as np
@@ -29,6 +31,22 @@ def test_a_table_comes_back_from_each_format(tmp_path, suffix):
     write_table([TABLE[:2], TABLE[2:]], path)
     expected = TABLE.replace("=1+1", "'=1+1") if "sv" in suffix else TABLE
     pd.testing.assert_frame_equal(read_table(path), expected, check_dtype=False)
+
+
+@pytest.mark.parametrize(("suffix", "delimiter"), [("csv", ","), ("tsv", "\t")])
+@pytest.mark.parametrize("columns", [["x"], ["text"], ["x", "text", "n"]])
+def test_text_files_are_what_the_csv_module_writes(tmp_path, suffix, delimiter, columns):
+    rng = np.random.default_rng(0)
+    x = [*np.frombuffer(rng.bytes(8000)), *rng.normal(size=1000) * 10 ** rng.uniform(-6, 18, 1000)]
+    x += [0.0, -0.0, 1e5, 1e-4, 1e16, 1e16 - 2, 5e-324, np.inf, -np.inf, np.nan]
+    texts = [
+        "a" + "".join(rng.choice(list('é ,\t"\n;'), 3)) if i % 9 else None for i in range(len(x))
+    ]
+    frame = pd.DataFrame({"x": x, "text": texts, "n": np.arange(len(x)) - 5})[columns]
+    write_table(frame, path := tmp_path / f"t.{suffix}")
+    writer = csv.writer(expected := io.StringIO(), delimiter=delimiter, lineterminator="\n")
+    writer.writerows([columns, *frame.astype(object).where(frame.notna(), None).to_numpy()])
+    assert path.read_bytes() == expected.getvalue().encode()
 
 
 def test_text_in_a_workbook_is_never_a_formula_or_a_link(tmp_path):
