@@ -6,6 +6,7 @@ It prints the narrowest leads first, and then the growth of time and memory at t
 Words pick the jobs whose names hold them.
 """
 
+import ctypes
 import functools
 import re
 import subprocess
@@ -138,11 +139,12 @@ def races(words, folder):
 
 
 def megabytes(job):
-    """The peak of resident memory during the job, above that before it. For Linux."""
+    """The peak of resident memory during the job, above that before it. For glibc."""
 
     def status(name):
         return int(re.search(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
 
+    ctypes.CDLL(None).malloc_trim(0)  # or the job would reuse pages that are already counted
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = status("VmRSS")
     job()

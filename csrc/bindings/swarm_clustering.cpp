@@ -29,10 +29,10 @@ std::shared_ptr<BlockStep> mixed_kernel(const Array<double>& landmarks, double m
       slope, degree, gamma);
 }
 
-std::shared_ptr<BlockStep> center_distances(const Array<double>& centers) {
+std::shared_ptr<BlockStep> center_distances(const Array<double>& centers, bool nearest) {
   require(centers.ndim() == 2, "the centres must be a matrix");
   return std::make_shared<swarm::CenterDistances>(
-      std::vector(centers.data(), centers.data() + centers.size()), centers.shape(1));
+      std::vector(centers.data(), centers.data() + centers.size()), centers.shape(1), nearest);
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ void bind_swarm_clustering(py::module_& module) {
   module.def("cluster", &cluster, "x"_a, "scaling"_a.noconvert(), "weight"_a.noconvert(),
              "clusters"_a, "particles"_a, "max_iter"_a, "patience"_a, "tol"_a, "seed"_a,
              "progress"_a);
-  module.def("center_distances", &center_distances, "centers"_a.noconvert());
+  module.def("center_distances", &center_distances, "centers"_a.noconvert(), "nearest"_a);
   module.def("mixed_kernel", &mixed_kernel, "landmarks"_a.noconvert(), "mix"_a, "slope"_a,
              "degree"_a, "gamma"_a);
 }

@@ -33,19 +33,19 @@ from pyneuro.swarm.kernel import HIGHEST_DEGREE, MixedKernel
 
 MOST_LANDMARKS = 5000
 _MOST_FEATURES = 20_000_000  # that are held at once: rows times landmarks
-_BLOCK_VALUES = 1 << 19
 _LARGEST_INPUT = 1e100  # after scaling
 _KERNEL_OPTIONS = ("mix", "degree", "gamma", "n_landmarks")
 
 
 @dataclass(frozen=True)
 class _CenterDistances(BlockStep):
-    """`sqrt(sum((x - c) ** 2))` for each centre c."""
+    """`sqrt(sum((x - c) ** 2))` for each centre c, or only the least of those."""
 
-    centers: Floats  # (outputs, inputs)
+    centers: Floats  # (n, inputs)
+    nearest: bool
 
     def native(self, n_inputs: int) -> _core.BlockStep:
-        return _core.swarm.center_distances(self.centers)
+        return _core.swarm.center_distances(self.centers, self.nearest)
 
 
 def center_rows(model: Any, X: Array, weight: Floats | None) -> Floats:
@@ -248,9 +248,9 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             steps, weights = steps[:-1], np.einsum("mf,fk->mk", self._projection_, weights)
         return [*steps, Dense(weights, -(self._centers_**2).sum(1) / 2)]
 
-    def _distances(self) -> _core.Predictor:
+    def _distances(self, *, nearest: bool = False) -> _core.Predictor:
         self._require_fitted()
-        steps = [*self._feature_steps(), _CenterDistances(self._centers_)]
+        steps = [*self._feature_steps(), _CenterDistances(self._centers_, nearest)]
         return compile_steps(self.n_features_in_, steps)
 
     def _checked(self, result: Array | None, X: Array) -> Array:
@@ -259,13 +259,8 @@ class SwarmClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         return result
 
     def _sum_of_squares(self, X: Array, weight: Floats | None) -> float:
-        distances, total = self._distances(), 0.0
-        size = max(_BLOCK_VALUES // len(self._centers_), 256)
-        for rows in (slice(first, first + size) for first in range(0, len(X), size)):
-            found = self._checked(distances.run(X[rows], False, False), X)
-            squares = np.asfortranarray(found).min(1) ** 2  # NumPy is slow along short rows
-            total += (squares if weight is None else squares * weight[rows]).sum()
-        return float(total)
+        squares = self._checked(self._distances(nearest=True).run(X, False, True), X) ** 2
+        return float((squares if weight is None else squares * weight).sum())
 
     def predict(self, X: Data) -> Indices:
         """The number of each row's nearest centre."""
