@@ -23,6 +23,12 @@ from pyneuro.dialogue.vocabulary import END, START
 DATA = Path(os.environ["PYNEURO_DATA"]) / "dialogue"
 BUDGET = {"width": 128, "vocabulary_size": 4000, "max_turns": 3, "epochs": 1, "dropout": 0}
 VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+PROMPTS = [
+    "Good morning . How can I help you ?",
+    "How much is this jacket ?",
+    "I lost my keys on the train .",
+    "Would you like to see a film tonight ?",
+]
 
 
 def trained(folder, name):
@@ -71,9 +77,8 @@ def main():
     training = [pair.reply for pair in pairs_of(dialogue.read_dialogues(DATA / "train.zip"), 1)]
     bigram = bigram_perplexity(models["hred"].vocabulary, training, result.references)
     print(f"A bigram model's perplexity is {bigram:.1f}.")
-    for at in range(0, len(result.references), len(result.references) // 4 + 1):
-        print("", result.contexts[at][-1], f"reference: {result.references[at]}", sep="\n")
-        print(*(f"{name}: {result.replies[name][at]}" for name in models), sep="\n")
+    for name, model in models.items():
+        print(name, *dialogue.replies(model, PROMPTS), sep=" | ")
 
 
 if __name__ == "__main__":
