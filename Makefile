@@ -72,7 +72,7 @@ format: $(VENV)/.group-lint
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
 # Where these variables are set, they would hold the peers' BLAS to a slow kernel.
-FULL_SPEED := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python
+FULL_SPEED := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE ORT_DISABLE_TELEMETRY=1 $(BIN)/python
 BENCH := $(FULL_SPEED) -m pytest benches \
 	--benchmark-columns=min,median,iqr --benchmark-sort=name $(ARGS)
 bench bench-save bench-check quality: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-bench

@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 import pyneuro
 from pyneuro import _core
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or importing ONNX Runtime starts its reporter
+
 settings.register_profile(
     "seeded",
     derandomize=True,
