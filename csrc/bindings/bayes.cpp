@@ -106,7 +106,8 @@ using StepPointer = std::shared_ptr<BlockStep>;
 
 StepPointer quadratic(Index inputs, Doubles bias, Doubles means, Doubles whiten) {
   const Index size = bias.size() * inputs;
-  return std::make_shared<Quadratic>(inputs, bias.data(), bias.size(), sized(means, size),
+  const double* const checked = sized(means, size);  // first, so that size * inputs is in range
+  return std::make_shared<Quadratic>(inputs, bias.data(), bias.size(), checked,
                                      sized(whiten, size * inputs));
 }
 

@@ -246,7 +246,8 @@ class Predictor::Pass {
 };
 
 Predictor::Predictor(Index inputs) : inputs_(inputs), outputs_(inputs) {
-  require(inputs > 0, "a predictor needs at least one input");
+  // The bound keeps the product of this and any array's size from overflowing.
+  require(inputs > 0 && inputs <= Index{1} << 31, "a predictor needs from 1 to 2^31 inputs");
 }
 
 void Predictor::append(Step step, Index outputs, Index cost) {

@@ -122,7 +122,7 @@ def favours(
             rows.append((evidence.schema.slot_name(source), name, sides[effect < 0], effect))
         inputs[:, slot] = before
     table = pd.DataFrame(rows, columns=["column", "value", "favours", "effect"])
-    table["strength"] = 100 * table["effect"].abs() / (table["effect"].abs().max() or 1)
+    table["strength"] = table["effect"].abs() / (table["effect"].abs().max() or 1) * 100
     return table.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
 
 

@@ -146,6 +146,11 @@ def test_steps_of_unequal_sizes_are_refused():
         compile_steps(3, [Dense(np.zeros((2, 4)), np.zeros(4))])
 
 
+def test_a_width_that_would_overflow_a_size_is_refused():
+    with pytest.raises(ValueError, match="inputs"):  # 2^62 * 4 wraps round to these weights' 0
+        compile_steps(2**62, [Dense(np.zeros((0, 4)), np.zeros(4))])
+
+
 def test_a_join_sets_its_members_side_by_side(isa):
     rng = np.random.default_rng(0)
     X, weights, bias = rng.normal(size=(203, 3)), rng.normal(size=(3, 40)), rng.normal(size=40)
