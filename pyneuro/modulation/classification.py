@@ -15,7 +15,7 @@ from pyneuro.modulation.bursts import find_bursts, without_offset
 from pyneuro.modulation.networks import Recognizer
 from pyneuro.modulation.recordings import Recording, as_samples, read_recording
 from pyneuro.modulation.saving import load
-from pyneuro.modulation.spectrum import Band, centred, energy, is_bare, occupied_band
+from pyneuro.modulation.spectrum import Band, centred, energy, is_bare, occupied_band, only_drifts
 
 # A burst is resampled until the middle 80% of its power spans 0.1 to 0.2 cycles a sample. That
 # gives a linear modulation 8 to 4 samples a symbol. FSK of many tones needs a wider view.
@@ -86,7 +86,7 @@ def _name(x: Array, start: int, stop: int, model: Recognizer) -> Burst:
     band = _band_of(part)
     if band is None:
         return Burst(start, stop, "noise")
-    if is_bare(part, band):
+    if is_bare(part, band) or only_drifts(part, band):
         return Burst(start, stop, "carrier" if len(part) >= 256 else "too short", None, band.centre)
     if band.width * len(part) < _FEWEST_CYCLES:
         return Burst(start, stop, "too short", None, band.centre, band.width)

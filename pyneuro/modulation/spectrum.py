@@ -82,3 +82,17 @@ def centred(x: Array, centre: float, ratio: float) -> Array:
     spectrum = np.zeros(new_size, np.complex64)
     spectrum[offsets] = fft.fft(x, size)[(offsets + round(centre * size)) % size]
     return np.asarray(fft.ifft(spectrum)[: max(len(x) * new_size // size, 1)] * (new_size / size))
+
+
+def only_drifts(x: Array, band: Band) -> bool:
+    """Whether a carrier owes its bandwidth to a frequency that follows a smooth curve.
+
+    A cubic leaves a seventh of the variance of even one step, so no keying passes.
+    """
+    if band.width > 0.05 or len(zoomed := centred(x, band.centre, 5 * band.width)) < 40:
+        return False
+    steps = np.angle(zoomed[1:] * zoomed[:-1].conj())[8:-8]  # past the filter's edges
+    time = np.arange(len(steps))
+    return bool(
+        np.var(steps - np.polynomial.Polynomial.fit(time, steps, 3)(time)) < steps.var() / 50
+    )

@@ -112,8 +112,8 @@ def test_noise_is_not_a_modulation(labels, rng):
 
 def test_a_bare_carrier_is_not_a_modulation(labels, rng):
     time = np.arange(100_000)
-    steady, drifting = np.exp(0.3j * time), np.exp(0.3j * time + 2e-8j * time**2)
-    for carrier in (steady, drifting, np.ones(len(time))):
+    drifting = [np.exp(0.3j * time + 1j * drift * time**2) for drift in (0, 2e-9, 2e-8, -1e-7)]
+    for carrier in (*drifting, np.ones(len(time))):
         for pause in (0, 20_000):
             assert labels(record(rng, [carrier], pause=pause, snr_db=15)[0]) == ["carrier"]
 
