@@ -43,7 +43,7 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) -
 def write_csv(
     frames: Iterable[pd.DataFrame], file: BinaryIO | gzip.GzipFile, delimiter: str = ","
 ) -> None:
-    """In UTF-8. Each distinct text is quoted once, which beats the csv module fourfold."""
+    """In UTF-8. Each distinct text is quoted once, where the csv module would scan every cell."""
     for block, frame in enumerate(frames):
         rows = zip(*(_cells(column, delimiter) for _, column in frame.items()), strict=True)
         lines = [] if block else [delimiter.join(_cell(name, delimiter) for name in frame.columns)]
